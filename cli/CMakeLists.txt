@@ -4,7 +4,6 @@ add_executable(tile-verify
   backends.cpp case_commands.cpp check_command.cpp formats_command.cpp gen_command.cpp init_command.cpp
   jobs.cpp main.cpp terminal.cpp walk_command.cpp)
 tile_verify_compile_options(tile-verify)
-target_include_directories(tile-verify PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tile-verify PRIVATE TILE_VERIFY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tile-verify PRIVATE
   tile_verify_campaign tile_verify_default_cases tile_verify_draw tile_verify_expect tile_verify_families tile_verify_probes

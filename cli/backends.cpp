@@ -1,4 +1,4 @@
-#include "cli/backends.hpp"
+#include "backends.hpp"
 
 #include <tile_verify/cuda_backend.hpp>
 #include <tile_verify/host_backend.hpp>

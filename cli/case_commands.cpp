@@ -4,12 +4,12 @@
 #include <algorithm>
 
 #include "campaign/sources.hpp"
-#include "cli/commands.hpp"
-#include "cli/jobs.hpp"
-#include "cli/numbers.hpp"
+#include "commands.hpp"
 #include "draw/draw.hpp"
 #include "files/atomic_file.hpp"
 #include "files/npy.hpp"
+#include "jobs.hpp"
+#include "numbers.hpp"
 #include "probes/exchange.hpp"
 
 namespace tile_verify::cli {

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 #include <tile_verify/refusal.hpp>
 
+#include "backends.hpp"
 #include "campaign/saved_failure.hpp"
-#include "cli/backends.hpp"
-#include "cli/commands.hpp"
-#include "cli/jobs.hpp"
-#include "cli/terminal.hpp"
+#include "commands.hpp"
 #include "files/atomic_file.hpp"
+#include "jobs.hpp"
+#include "terminal.hpp"
 
 namespace tile_verify::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "cli/commands.hpp"
+#include "commands.hpp"
 #include "families/family.hpp"
 #include "families/starter.hpp"
 #include "files/case_writer.hpp"

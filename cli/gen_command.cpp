@@ -2,8 +2,8 @@
 #include <tile_verify/case_file.hpp>
 
 #include "campaign/saved_failure.hpp"
-#include "cli/commands.hpp"
-#include "cli/jobs.hpp"
+#include "commands.hpp"
+#include "jobs.hpp"
 #include "model/text.hpp"
 #include "probes/exchange.hpp"
 #include "report/escape.hpp"

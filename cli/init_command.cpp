@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <tile_verify/refusal.hpp>
 
-#include "cli/commands.hpp"
+#include "commands.hpp"
 #include "files/atomic_file.hpp"
 #include "report/escape.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/jobs.hpp"
+#include "jobs.hpp"
 
 #include <tile_verify/case_file.hpp>
 #include <tile_verify/generate.hpp>

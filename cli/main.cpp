@@ -3,8 +3,8 @@
 
 #include <cstdio>
 
-#include "cli/commands.hpp"
-#include "cli/numbers.hpp"
+#include "commands.hpp"
+#include "numbers.hpp"
 #include "report/escape.hpp"
 
 namespace tile_verify::cli {

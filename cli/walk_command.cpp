@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 #include <tile_verify/refusal.hpp>
 
-#include "cli/commands.hpp"
-#include "cli/jobs.hpp"
+#include "commands.hpp"
+#include "jobs.hpp"
 #include "model/text.hpp"
 #include "model/walk.hpp"
 #include "report/escape.hpp"

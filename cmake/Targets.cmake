@@ -2,6 +2,7 @@
 
 function(tile_verify_compile_options target)
   target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   # Most files are shorter than the standard headers that they read, so a target compiles as one.
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
@@ -13,7 +14,7 @@ function(tile_verify_compile_options target)
 endfunction()
 
 # tile_verify_library(NAME SOURCES ... [PUBLIC ...] [PRIVATE ...]) makes the static library tile_verify_NAME.
-# Headers under include/ are public. The others are included as "FOLDER/header.hpp" and are never installed.
+# Headers under include/ are public. Those under api/ are for the targets that link it. No other target sees the rest.
 function(tile_verify_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
   set(target tile_verify_${name})
@@ -23,10 +24,8 @@ function(tile_verify_library name)
   if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/include)
     target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   endif()
-  # The GPU side links the plain data, and must not see the model's headers beside it.
-  if(NOT name STREQUAL "case")
-    cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH parent)
-    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${parent}>)
+  if(IS_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/api)
+    target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api>)
   endif()
 endfunction()
 

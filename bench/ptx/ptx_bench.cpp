@@ -1,6 +1,6 @@
 // Thread-instructions a second on one core, with every check on: the tuned kernels, and any case files named.
 #include "kernels/tuned_cases.hpp"
-#include "ptx/case_runner.hpp"
+#include "ptx_backend/case_runner.hpp"
 
 #include <benchmark/benchmark.h>
 #include <tile_verify/case_file.hpp>

@@ -1,1 +1,1 @@
-tile_verify_fuzzer(ptx SOURCES ptx_fuzzer.cpp LINK tile_verify_ptx)
+tile_verify_fuzzer(ptx SOURCES ptx_fuzzer.cpp LINK tile_verify_simulator)

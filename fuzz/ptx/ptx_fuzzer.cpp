@@ -1,6 +1,6 @@
 // Any text is refused, or else parses, decodes and runs without harm to the process.
-#include "ptx/decode/addresses.hpp"
-#include "ptx/launch.hpp"
+#include "simulator/decode/addresses.hpp"
+#include "simulator/launch.hpp"
 
 #include <tile_verify/refusal.hpp>
 

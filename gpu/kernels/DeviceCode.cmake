@@ -8,7 +8,7 @@ foreach(id name IN ZIP_LISTS kernel_ids kernel_names)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
   add_custom_command(OUTPUT ${stem}.ptx
     COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -arch=sm_80 -lineinfo --ptx -DKERNEL=${id} -DENTRY=${entry}
-      -I${PROJECT_SOURCE_DIR}/gpu -I${PROJECT_SOURCE_DIR}/gpu/device/include -MD -MF ${stem}.d
+      -I${CMAKE_CURRENT_SOURCE_DIR}/api -I${PROJECT_SOURCE_DIR}/gpu/device/include -MD -MF ${stem}.d
       "$<$<BOOL:${TILE_VERIFY_WERROR}>:--Werror=all-warnings>" ${CMAKE_CURRENT_SOURCE_DIR}/entry.cu -o ${stem}.ptx
     DEPENDS entry.cu DEPFILE ${stem}.d COMMENT "Compiling the kernel ${name} to PTX" COMMAND_EXPAND_LISTS VERBATIM)
   foreach(arch sm_80 sm_90)

@@ -1,4 +1,4 @@
-#include "consumers/blame.hpp"
+#include "blame.hpp"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "consumers/blame.hpp"
+#include "blame.hpp"
 #include "consumers/inputs.hpp"
 #include "model/paging.hpp"
 #include "model/text.hpp"

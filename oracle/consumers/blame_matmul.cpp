@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "consumers/blame.hpp"
+#include "blame.hpp"
 #include "consumers/inputs.hpp"
 
 namespace tile_verify::consumer {

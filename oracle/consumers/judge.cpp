@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "consumers/blame.hpp"
+#include "blame.hpp"
 #include "consumers/inputs.hpp"
 #include "diagnose/words.hpp"
 #include "expect/compare.hpp"

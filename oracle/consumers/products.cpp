@@ -1,4 +1,4 @@
-#include "consumers/products.hpp"
+#include "products.hpp"
 
 #include <numeric>
 

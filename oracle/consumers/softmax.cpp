@@ -1,6 +1,6 @@
 // Decode attention in float64, and its bound. Each function is one step of the derivation in docs/consumers.md.
-#include "consumers/products.hpp"
 #include "consumers/rounding.hpp"
+#include "products.hpp"
 
 namespace tile_verify::consumer {
 namespace {

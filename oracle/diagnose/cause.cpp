@@ -1,4 +1,4 @@
-#include "diagnose/cause.hpp"
+#include "cause.hpp"
 
 #include <algorithm>
 #include <array>

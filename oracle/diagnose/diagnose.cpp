@@ -1,9 +1,9 @@
 #include "diagnose/diagnose.hpp"
 
-#include "diagnose/accesses/accesses.hpp"
-#include "diagnose/values/values.hpp"
-#include "diagnose/walk/walk.hpp"
+#include "accesses/accesses.hpp"
 #include "expect/compare.hpp"
+#include "values/values.hpp"
+#include "walk/walk.hpp"
 
 namespace tile_verify {
 namespace diagnosis {

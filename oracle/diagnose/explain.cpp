@@ -1,4 +1,4 @@
-#include "diagnose/explain.hpp"
+#include "explain.hpp"
 
 #include <fmt/format.h>
 #include <tile_verify/diagnosis.hpp>

@@ -1,11 +1,11 @@
 // The cells: which are read, masked, skipped or wrong.
 #include <fmt/format.h>
 
-#include "draw/grid.hpp"
-#include "draw/html.hpp"
-#include "draw/panels.hpp"
+#include "grid.hpp"
+#include "html.hpp"
 #include "model/text.hpp"
 #include "model/window.hpp"
+#include "panels.hpp"
 
 namespace tile_verify::drawing {
 namespace {

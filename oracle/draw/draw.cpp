@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 #include <tile_verify/diagnosis.hpp>
 
-#include "draw/html.hpp"
-#include "draw/panels.hpp"
+#include "html.hpp"
 #include "model/launch.hpp"
 #include "model/text.hpp"
+#include "panels.hpp"
 
 namespace tile_verify {
 namespace drawing {

@@ -1,4 +1,4 @@
-#include "draw/grid.hpp"
+#include "grid.hpp"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 #include <bit>
 #include <map>
 
-#include "draw/html.hpp"
+#include "html.hpp"
 #include "model/arithmetic.hpp"
 #include "report/escape.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "draw/sheet.hpp"
+#include "sheet.hpp"
 
 namespace tile_verify::drawing {
 

@@ -1,4 +1,4 @@
-#include "draw/html.hpp"
+#include "html.hpp"
 
 #include <fmt/format.h>
 

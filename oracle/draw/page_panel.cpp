@@ -1,12 +1,12 @@
 // The page table against the pool.
 #include <fmt/format.h>
 
-#include "draw/grid.hpp"
-#include "draw/html.hpp"
-#include "draw/panels.hpp"
+#include "grid.hpp"
+#include "html.hpp"
 #include "model/arithmetic.hpp"
 #include "model/paging.hpp"
 #include "model/text.hpp"
+#include "panels.hpp"
 
 namespace tile_verify::drawing {
 namespace {

@@ -1,9 +1,9 @@
 // The three parts of a page, each a section of HTML.
 #pragma once
 
-#include "draw/sheet.hpp"
-#include "draw/visits.hpp"
-#include "draw/wrong_cells.hpp"
+#include "sheet.hpp"
+#include "visits.hpp"
+#include "wrong_cells.hpp"
 
 namespace tile_verify::drawing {
 

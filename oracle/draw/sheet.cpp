@@ -1,11 +1,11 @@
-#include "draw/sheet.hpp"
+#include "sheet.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 
-#include "draw/html.hpp"
+#include "html.hpp"
 #include "model/arithmetic.hpp"
 #include "model/text.hpp"
 

@@ -3,10 +3,10 @@
 
 #include <map>
 
-#include "draw/grid.hpp"
-#include "draw/html.hpp"
-#include "draw/panels.hpp"
+#include "grid.hpp"
+#include "html.hpp"
 #include "model/text.hpp"
+#include "panels.hpp"
 
 namespace tile_verify::drawing {
 namespace {

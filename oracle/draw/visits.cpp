@@ -1,10 +1,10 @@
-#include "draw/visits.hpp"
+#include "visits.hpp"
 
-#include "draw/html.hpp"
-#include "draw/sheet.hpp"
+#include "html.hpp"
 #include "model/arithmetic.hpp"
 #include "model/box.hpp"
 #include "model/walk.hpp"
+#include "sheet.hpp"
 
 namespace tile_verify::drawing {
 

@@ -1,4 +1,4 @@
-#include "draw/wrong_cells.hpp"
+#include "wrong_cells.hpp"
 
 #include <tile_verify/oracle.hpp>
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <exception>
 
-#include "expect/vector/writer.hpp"
 #include "model/walk.hpp"
+#include "vector/writer.hpp"
 
 namespace tile_verify {
 namespace {

@@ -1,6 +1,6 @@
 #include "files/json.hpp"
 
-#include "files/json_parser.hpp"
+#include "json_parser.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "files/json_parser.hpp"
+#include "json_parser.hpp"
 
 #include "formats/spelling.hpp"
 

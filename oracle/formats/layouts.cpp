@@ -1,8 +1,8 @@
 // Named layouts: a pool's dims, and the window and paging that reach into it.
 #include "formats/checked.hpp"
 #include "formats/format_use.hpp"
-#include "formats/pool.hpp"
 #include "formats/spelling.hpp"
+#include "pool.hpp"
 
 #include <fmt/format.h>
 

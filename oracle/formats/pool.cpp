@@ -1,4 +1,4 @@
-#include "formats/pool.hpp"
+#include "pool.hpp"
 
 #include "formats/checked.hpp"
 #include "formats/format_use.hpp"

@@ -1,6 +1,6 @@
 #include "campaign/coverage.hpp"
 
-#include "campaign/feature_list.hpp"
+#include "feature_list.hpp"
 
 namespace tile_verify {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "campaign/feature_list.hpp"
+#include "feature_list.hpp"
 #include "model/decode.hpp"
 #include "model/floats.hpp"
 #include "model/paging.hpp"

@@ -1,7 +1,7 @@
 // The features and edges of a walk.
 #include <algorithm>
 
-#include "campaign/feature_list.hpp"
+#include "feature_list.hpp"
 #include "model/walk.hpp"
 
 namespace tile_verify::coverage {

@@ -17,7 +17,7 @@ SEEDS = [1, 2, 3, 4, 5]
 QUICK = ["10", "15", "23", "19", "34"]
 QUICK_CONTROL_CASES = 1000
 # The kernels' outermost header, so that the control is built as a mutant is.
-CONTROL_RECOMPILES = ["gpu/kernels/run_thread.hpp"]
+CONTROL_RECOMPILES = ["gpu/kernels/api/kernels/run_thread.hpp"]
 
 
 def control_passes(workshop: Workshop, pool: ThreadPoolExecutor, seeds: list[int], cases: int | None) -> bool:

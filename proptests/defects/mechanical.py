@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .patch import ROOT, Patch
 
-SOURCES = ("gpu/device/include/**/*.hpp", "gpu/kernels/*_kernel.hpp", "gpu/kernels/trace.hpp")
+SOURCES = ("gpu/device/include/**/*.hpp", "gpu/kernels/api/*/*_kernel.hpp", "gpu/kernels/api/*/trace.hpp")
 
 _ARGUMENT = r"((?:[^(),]|\((?:[^()]|\([^()]*\))*\))+)"
 _SWAPS = {"<": "<=", "<=": "<", ">": ">=", ">=": ">", "==": "!=", "!=": "==", "&&": "||", "||": "&&"}

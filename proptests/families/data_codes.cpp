@@ -1,4 +1,4 @@
-#include "families/data_codes.hpp"
+#include "data_codes.hpp"
 
 #include "model/floats.hpp"
 

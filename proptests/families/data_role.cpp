@@ -1,6 +1,6 @@
 // Data of the size that its dims need: drawn codes wherever a cell reads, and NaN everywhere else.
+#include "data_codes.hpp"
 #include "families/canvas.hpp"
-#include "families/data_codes.hpp"
 #include "families/live_runs.hpp"
 #include "families/roles.hpp"
 #include "files/words.hpp"

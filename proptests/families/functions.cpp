@@ -1,4 +1,4 @@
-#include "families/functions.hpp"
+#include "functions.hpp"
 
 #include "formats/checked.hpp"
 #include "formats/spelling.hpp"

@@ -1,7 +1,7 @@
 #include "families/scope.hpp"
 
-#include "families/functions.hpp"
 #include "formats/spelling.hpp"
+#include "functions.hpp"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "generator/codes.hpp"
+#include "codes.hpp"
 
 #include "generator/tensors.hpp"
 #include "model/paging.hpp"

@@ -1,7 +1,7 @@
 // Draws the decoding: high bits, codebooks, and side tensors that hold one value for each line.
 #include <tile_verify/refusal.hpp>
 
-#include "generator/codes.hpp"
+#include "codes.hpp"
 #include "generator/tensors.hpp"
 #include "model/tensor.hpp"
 

@@ -1,9 +1,9 @@
 // Draws the operand's bounds and its layout in memory, such that the line width is served.
 #include <algorithm>
 
-#include "generator/codes.hpp"
-#include "generator/table.hpp"
+#include "codes.hpp"
 #include "generator/tensors.hpp"
+#include "table.hpp"
 
 namespace tile_verify::generator {
 namespace {

@@ -1,4 +1,4 @@
-#include "generator/table.hpp"
+#include "table.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -3,8 +3,8 @@
 
 #include "campaign/case_trials.hpp"
 #include "campaign/sources.hpp"
+#include "drawn_shapes.hpp"
 #include "families/family.hpp"
-#include "library/drawn_shapes.hpp"
 
 namespace tile_verify {
 namespace {

@@ -1,4 +1,4 @@
-#include "library/drawn_shapes.hpp"
+#include "drawn_shapes.hpp"
 
 #include <fmt/format.h>
 #include <tile_verify/validate.hpp>

@@ -1,4 +1,4 @@
-#include "probes/alphabet.hpp"
+#include "alphabet.hpp"
 
 #include <algorithm>
 #include <cmath>

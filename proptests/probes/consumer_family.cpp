@@ -4,7 +4,7 @@
 
 #include "consumers/inputs.hpp"
 #include "families/drawing.hpp"
-#include "probes/filling.hpp"
+#include "filling.hpp"
 
 namespace tile_verify::probes {
 namespace {

@@ -1,13 +1,13 @@
-#include "probes/examine.hpp"
+#include "examine.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "consumer_file.hpp"
 #include "consumers/inputs.hpp"
 #include "families/member_shrinker.hpp"
-#include "probes/consumer_file.hpp"
 
 namespace tile_verify::probes {
 namespace {

@@ -1,9 +1,9 @@
 #include "probes/exchange.hpp"
 
+#include "consumer_file.hpp"
 #include "consumers/inputs.hpp"
 #include "consumers/judge.hpp"
 #include "files/npy.hpp"
-#include "probes/consumer_file.hpp"
 #include "probes/probe_trials.hpp"
 
 namespace tile_verify {

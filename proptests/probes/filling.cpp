@@ -1,4 +1,4 @@
-#include "probes/filling.hpp"
+#include "filling.hpp"
 
 #include <algorithm>
 

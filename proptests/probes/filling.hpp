@@ -1,7 +1,7 @@
 // Gives the buffers that have a role their sizes and their contents.
 #pragma once
 
-#include "probes/consumer_file.hpp"
+#include "consumer_file.hpp"
 #include "probes/recipe.hpp"
 
 namespace tile_verify::probes {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "alphabet.hpp"
 #include "consumers/inputs.hpp"
 #include "families/canvas.hpp"
 #include "families/live_runs.hpp"
 #include "model/paging.hpp"
-#include "probes/alphabet.hpp"
 
 namespace tile_verify::probes {
 namespace {

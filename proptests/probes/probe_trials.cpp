@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "campaign/digest.hpp"
+#include "consumer_file.hpp"
 #include "consumers/inputs.hpp"
-#include "probes/consumer_file.hpp"
+#include "examine.hpp"
 #include "probes/consumer_trials.hpp"
-#include "probes/examine.hpp"
 
 namespace tile_verify {
 namespace probes {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "consumer_file.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
 #include "formats/catalog.hpp"
 #include "formats/spelling.hpp"
-#include "probes/consumer_file.hpp"
 
 namespace tile_verify::probes {
 namespace {

@@ -1,11 +1,11 @@
 #include <set>
 
+#include "consumer_file.hpp"
 #include "consumers/inputs.hpp"
 #include "files/atomic_file.hpp"
 #include "files/case_writer.hpp"
 #include "files/npy.hpp"
 #include "files/words.hpp"
-#include "probes/consumer_file.hpp"
 #include "report/escape.hpp"
 
 namespace tile_verify::probes {

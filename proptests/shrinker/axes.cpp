@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "contents.hpp"
+#include "edits.hpp"
 #include "model/arithmetic.hpp"
 #include "model/launch.hpp"
 #include "model/parts.hpp"
 #include "model/window.hpp"
-#include "shrinker/contents.hpp"
-#include "shrinker/edits.hpp"
 
 namespace tile_verify::shrinker {
 namespace {

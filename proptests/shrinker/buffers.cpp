@@ -6,7 +6,7 @@
 #include "model/paging.hpp"
 #include "model/parts.hpp"
 
-#include "shrinker/edits.hpp"
+#include "edits.hpp"
 
 namespace tile_verify::shrinker {
 namespace {

@@ -1,11 +1,11 @@
-#include "shrinker/contents.hpp"
+#include "contents.hpp"
 
 #include <algorithm>
 #include <utility>
 
+#include "edits.hpp"
 #include "generator/tensors.hpp"
 #include "model/tensor.hpp"
-#include "shrinker/edits.hpp"
 
 namespace tile_verify::shrinker {
 namespace {

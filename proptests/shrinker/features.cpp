@@ -2,11 +2,11 @@
 #include <cmath>
 #include <utility>
 
+#include "edits.hpp"
 #include "model/arithmetic.hpp"
 #include "model/decode.hpp"
 #include "model/paging.hpp"
 #include "model/parts.hpp"
-#include "shrinker/edits.hpp"
 
 namespace tile_verify::shrinker {
 namespace {

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "contents.hpp"
+#include "edits.hpp"
 #include "model/arithmetic.hpp"
 #include "model/paging.hpp"
 #include "model/parts.hpp"
-#include "shrinker/contents.hpp"
-#include "shrinker/edits.hpp"
 
 namespace tile_verify::shrinker {
 namespace {

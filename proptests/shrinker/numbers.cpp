@@ -1,10 +1,10 @@
 // Edits that bring one integer nearer to 0.
 #include <algorithm>
 
+#include "contents.hpp"
+#include "edits.hpp"
 #include "model/parts.hpp"
 #include "model/tensor.hpp"
-#include "shrinker/contents.hpp"
-#include "shrinker/edits.hpp"
 
 namespace tile_verify::shrinker {
 namespace {

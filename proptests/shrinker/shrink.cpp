@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "edits.hpp"
 #include "model/parts.hpp"
 #include "model/walk.hpp"
-#include "shrinker/edits.hpp"
 
 namespace tile_verify {
 namespace {

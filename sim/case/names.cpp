@@ -45,8 +45,8 @@ static_assert(kRefusalNames.size() == static_cast<std::size_t>(Refusal::TooLarge
 constexpr auto kFaultNames = std::to_array<std::string_view>(
     {"stray read", "discarded stray read", "stray write", "write to an input", "misaligned access",
      "uninitialized read", "shared memory race", "stage used before its wait", "output race", "stuck barrier", "trap",
-     "step limit", "device error"});
-static_assert(kFaultNames.size() == static_cast<std::size_t>(FaultKind::DeviceError) + 1);
+     "step limit", "device error", "global memory race", "refused launch"});
+static_assert(kFaultNames.size() == static_cast<std::size_t>(FaultKind::RefusedLaunch) + 1);
 
 std::string refusal_message(Refusal refusal, std::string_view place, std::string_view sentence, std::string_view file) {
   std::string message;

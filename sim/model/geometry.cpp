@@ -1,4 +1,4 @@
-#include "model/geometry.hpp"
+#include "geometry.hpp"
 
 #include <fmt/format.h>
 #include <tile_verify/refusal.hpp>

@@ -1,4 +1,4 @@
-#include "model/serves.hpp"
+#include "serves.hpp"
 
 #include <fmt/format.h>
 

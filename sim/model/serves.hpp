@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "model/geometry.hpp"
+#include "geometry.hpp"
 
 namespace tile_verify::model {
 

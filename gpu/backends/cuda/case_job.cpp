@@ -1,4 +1,4 @@
-#include "cuda/case_job.hpp"
+#include "case_job.hpp"
 
 #include <set>
 

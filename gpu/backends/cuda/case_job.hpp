@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compile/modules.hpp"
-#include "cuda/job.hpp"
+#include "job.hpp"
 #include "kernels/built_in_launch.hpp"
 
 namespace tile_verify::cuda {

@@ -1,4 +1,4 @@
-#include "cuda/channel.hpp"
+#include "channel.hpp"
 
 #include <poll.h>
 #include <sys/socket.h>

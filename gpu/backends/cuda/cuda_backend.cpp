@@ -1,6 +1,6 @@
-#include "cuda/case_job.hpp"
-#include "cuda/gpu.hpp"
-#include "cuda/sparse.hpp"
+#include "case_job.hpp"
+#include "gpu.hpp"
+#include "sparse.hpp"
 
 namespace tile_verify {
 namespace cuda {

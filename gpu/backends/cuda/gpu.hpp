@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "cuda/session.hpp"
+#include "session.hpp"
 
 namespace tile_verify::cuda {
 

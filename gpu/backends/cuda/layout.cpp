@@ -1,4 +1,4 @@
-#include "cuda/layout.hpp"
+#include "layout.hpp"
 
 #include <fmt/format.h>
 

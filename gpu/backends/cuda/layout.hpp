@@ -1,8 +1,8 @@
 // Where a job's areas and their guard zones lie on the device, and what a launch did to them.
 #pragma once
 
-#include "cuda/job.hpp"
 #include "cuda/protocol.hpp"
+#include "job.hpp"
 
 namespace tile_verify::cuda {
 

@@ -1,4 +1,4 @@
-#include "cuda/options.hpp"
+#include "options.hpp"
 
 #include <fmt/format.h>
 #include <tile_verify/refusal.hpp>

@@ -1,4 +1,4 @@
-#include "cuda/process.hpp"
+#include "process.hpp"
 
 #include <fmt/format.h>
 #include <spawn.h>
@@ -11,7 +11,7 @@
 #include <csignal>
 #include <system_error>
 
-#include "cuda/worker_program.hpp"
+#include "worker_program.hpp"
 
 namespace tile_verify::cuda {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "cuda/channel.hpp"
-#include "cuda/options.hpp"
+#include "channel.hpp"
+#include "options.hpp"
 
 namespace tile_verify::cuda {
 

@@ -1,4 +1,4 @@
-#include "cuda/session.hpp"
+#include "session.hpp"
 
 #include <fmt/format.h>
 

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "cuda/layout.hpp"
-#include "cuda/process.hpp"
+#include "layout.hpp"
+#include "process.hpp"
 
 namespace tile_verify::cuda {
 

@@ -1,9 +1,9 @@
-#include "cuda/sparse.hpp"
+#include "sparse.hpp"
 
 #include <algorithm>
 #include <deque>
 
-#include "ptx/decode/addresses.hpp"
+#include "simulator/decode/addresses.hpp"
 
 namespace tile_verify::cuda {
 namespace {

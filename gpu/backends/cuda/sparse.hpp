@@ -1,9 +1,9 @@
 // Which part of a very large input a launch reads, found by running the same PTX on the CPU first.
 #pragma once
 
-#include "cuda/job.hpp"
-#include "ptx/kernel.hpp"
+#include "job.hpp"
 #include "ptx/memo.hpp"
+#include "simulator/kernel.hpp"
 
 namespace tile_verify::cuda {
 

@@ -1,4 +1,4 @@
-#include "cuda/worker_program.hpp"
+#include "worker_program.hpp"
 
 // clang-format off
 asm(".pushsection .rodata\ntile_verify_worker_start:\n"

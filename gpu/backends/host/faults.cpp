@@ -1,4 +1,4 @@
-#include "host/faults.hpp"
+#include "faults.hpp"
 
 namespace tile_verify::host {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/fiber.hpp"
+#include "fiber.hpp"
 
 #include <boost/context/protected_fixedsize_stack.hpp>
 

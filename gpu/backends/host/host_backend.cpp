@@ -1,8 +1,8 @@
 #include <tile_verify/host_backend.hpp>
 
-#include "host/machine.hpp"
 #include "kernels/prepared.hpp"
 #include "kernels/run_thread.hpp"
+#include "machine.hpp"
 
 namespace tile_verify {
 namespace {

@@ -1,4 +1,4 @@
-#include "host/machine.hpp"
+#include "machine.hpp"
 
 #include "kernels/prepared.hpp"
 

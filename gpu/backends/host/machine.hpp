@@ -1,9 +1,9 @@
 // What a kernel sees of the GPU when it runs on the host. Every access is checked, and a bad one is a fault.
 #pragma once
 
-#include "host/fiber.hpp"
-#include "host/shared_memory.hpp"
+#include "fiber.hpp"
 #include "kernels/built_in_launch.hpp"
+#include "shared_memory.hpp"
 
 #include <array>
 #include <bit>

@@ -1,4 +1,4 @@
-#include "host/shared_memory.hpp"
+#include "shared_memory.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,7 +1,7 @@
 // A cube's shared memory, which knows who last touched each word, and whether a barrier has come since.
 #pragma once
 
-#include "host/faults.hpp"
+#include "faults.hpp"
 
 namespace tile_verify::host {
 

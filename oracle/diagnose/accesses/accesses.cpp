@@ -1,14 +1,14 @@
-#include "diagnose/accesses/accesses.hpp"
+#include "accesses/accesses.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "diagnose/accesses/strays.hpp"
-#include "diagnose/walk/walk_causes.hpp"
+#include "accesses/strays.hpp"
 #include "diagnose/words.hpp"
 #include "model/arithmetic.hpp"
 #include "model/parts.hpp"
 #include "model/text.hpp"
+#include "walk/walk_causes.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {

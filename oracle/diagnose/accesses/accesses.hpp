@@ -1,8 +1,8 @@
 // The part of a diagnosis that is about faults: stray and misaligned accesses, races, barriers and traps.
 #pragma once
 
-#include "diagnose/cause.hpp"
-#include "diagnose/values/evidence.hpp"
+#include "cause.hpp"
+#include "values/evidence.hpp"
 
 namespace tile_verify::diagnosis {
 

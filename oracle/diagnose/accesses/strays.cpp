@@ -1,11 +1,11 @@
-#include "diagnose/accesses/strays.hpp"
+#include "accesses/strays.hpp"
 
 #include <fmt/format.h>
 
-#include "diagnose/explain.hpp"
-#include "diagnose/hypotheses/hypothesis.hpp"
-#include "diagnose/hypotheses/overhang.hpp"
 #include "diagnose/words.hpp"
+#include "explain.hpp"
+#include "hypotheses/hypothesis.hpp"
+#include "hypotheses/overhang.hpp"
 #include "model/arithmetic.hpp"
 #include "model/text.hpp"
 

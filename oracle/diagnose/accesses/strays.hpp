@@ -1,9 +1,9 @@
 // Why an access left its buffer. The evidence is null where there is no output to go by.
 #pragma once
 
-#include "diagnose/cause.hpp"
-#include "diagnose/values/evidence.hpp"
-#include "diagnose/values/misread.hpp"
+#include "cause.hpp"
+#include "values/evidence.hpp"
+#include "values/misread.hpp"
 
 namespace tile_verify::diagnosis {
 

@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
+#include "hypotheses/hypothesis.hpp"
 #include "model/parts.hpp"
 
 namespace tile_verify::diagnosis {

@@ -3,9 +3,9 @@
 
 #include <cmath>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
 #include "diagnose/words.hpp"
 #include "expect/contract.hpp"
+#include "hypotheses/hypothesis.hpp"
 #include "model/decode.hpp"
 #include "model/floats.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
+#include "hypotheses/hypothesis.hpp"
 #include "model/floats.hpp"
 #include "model/parts.hpp"
 

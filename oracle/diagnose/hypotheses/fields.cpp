@@ -1,7 +1,7 @@
 // The right word is loaded, and the wrong field is taken from it.
 #include <fmt/format.h>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
+#include "hypotheses/hypothesis.hpp"
 #include "model/parts.hpp"
 
 namespace tile_verify::diagnosis {

@@ -1,8 +1,8 @@
-#include "diagnose/hypotheses/hypothesis.hpp"
+#include "hypotheses/hypothesis.hpp"
 
-#include "diagnose/hypotheses/source.hpp"
 #include "diagnose/words.hpp"
 #include "expect/compare.hpp"
+#include "hypotheses/source.hpp"
 #include "model/floats.hpp"
 
 namespace tile_verify::diagnosis {

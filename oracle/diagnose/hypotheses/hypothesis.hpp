@@ -1,9 +1,9 @@
 // Hypotheses about wrong values. Each borrows its case.
 #pragma once
 
-#include "diagnose/cause.hpp"
-#include "diagnose/values/evidence.hpp"
-#include "diagnose/values/misread.hpp"
+#include "cause.hpp"
+#include "values/evidence.hpp"
+#include "values/misread.hpp"
 
 namespace tile_verify::diagnosis {
 

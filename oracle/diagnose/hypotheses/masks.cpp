@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
 #include "diagnose/words.hpp"
+#include "hypotheses/hypothesis.hpp"
 #include "model/arithmetic.hpp"
 #include "model/floats.hpp"
 

@@ -1,9 +1,9 @@
-#include "diagnose/hypotheses/overhang.hpp"
+#include "hypotheses/overhang.hpp"
 
-#include "diagnose/values/evidence.hpp"
-#include "diagnose/values/misread.hpp"
 #include "model/arithmetic.hpp"
 #include "model/launch.hpp"
+#include "values/evidence.hpp"
+#include "values/misread.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {

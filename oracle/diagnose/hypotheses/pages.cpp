@@ -1,7 +1,7 @@
 // The value comes from the wrong page.
 #include <fmt/format.h>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
+#include "hypotheses/hypothesis.hpp"
 #include "model/arithmetic.hpp"
 
 namespace tile_verify::diagnosis {

@@ -1,7 +1,7 @@
 // The code is right, and its scale, zero point, divisor or bias is another group's.
 #include <fmt/format.h>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
+#include "hypotheses/hypothesis.hpp"
 #include "model/parts.hpp"
 
 namespace tile_verify::diagnosis {

@@ -1,9 +1,9 @@
-#include "diagnose/hypotheses/source.hpp"
+#include "hypotheses/source.hpp"
 
 #include <fmt/format.h>
 
-#include "diagnose/explain.hpp"
 #include "diagnose/words.hpp"
+#include "explain.hpp"
 #include "model/parts.hpp"
 
 namespace tile_verify::diagnosis {

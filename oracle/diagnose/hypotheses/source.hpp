@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "diagnose/values/misread.hpp"
+#include "values/misread.hpp"
 
 namespace tile_verify::diagnosis {
 

@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
-#include "diagnose/hypotheses/overhang.hpp"
 #include "diagnose/words.hpp"
+#include "hypotheses/hypothesis.hpp"
+#include "hypotheses/overhang.hpp"
 #include "model/text.hpp"
 
 namespace tile_verify::diagnosis {

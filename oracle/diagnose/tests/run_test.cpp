@@ -2,10 +2,10 @@
 #include <catch2/catch.hpp>
 #include <tile_verify/generate.hpp>
 
-#include "diagnose/cause.hpp"
-#include "diagnose/tests/support.hpp"
-#include "diagnose/walk/miswalk.hpp"
+#include "cause.hpp"
 #include "support/files.hpp"
+#include "tests/support.hpp"
+#include "walk/miswalk.hpp"
 
 using namespace tile_verify;
 using namespace tile_verify::testing;

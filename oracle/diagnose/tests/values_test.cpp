@@ -6,11 +6,11 @@
 #include <cstring>
 
 #include "diagnose/diagnose.hpp"
-#include "diagnose/tests/support.hpp"
-#include "diagnose/values/evidence.hpp"
-#include "diagnose/values/misread.hpp"
 #include "diagnose/words.hpp"
 #include "model/decode.hpp"
+#include "tests/support.hpp"
+#include "values/evidence.hpp"
+#include "values/misread.hpp"
 
 using namespace tile_verify;
 using namespace tile_verify::testing;

@@ -1,4 +1,4 @@
-#include "diagnose/values/chance.hpp"
+#include "values/chance.hpp"
 
 #include <cmath>
 

@@ -1,7 +1,7 @@
 // How surprising an output is, in bits: what a hypothesis earns by predicting it.
 #pragma once
 
-#include "diagnose/values/evidence.hpp"
+#include "values/evidence.hpp"
 
 namespace tile_verify::diagnosis {
 

@@ -1,4 +1,4 @@
-#include "diagnose/values/evidence.hpp"
+#include "values/evidence.hpp"
 
 #include <tile_verify/oracle.hpp>
 

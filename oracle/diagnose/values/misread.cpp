@@ -1,4 +1,4 @@
-#include "diagnose/values/misread.hpp"
+#include "values/misread.hpp"
 
 #include "diagnose/words.hpp"
 #include "model/arithmetic.hpp"

@@ -1,11 +1,11 @@
-#include "diagnose/values/pattern.hpp"
+#include "values/pattern.hpp"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
 #include "diagnose/words.hpp"
+#include "hypotheses/hypothesis.hpp"
 #include "model/decode.hpp"
 #include "model/floats.hpp"
 #include "model/text.hpp"

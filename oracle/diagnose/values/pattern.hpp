@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "diagnose/values/evidence.hpp"
+#include "values/evidence.hpp"
 
 namespace tile_verify::diagnosis {
 

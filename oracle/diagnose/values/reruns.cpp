@@ -1,4 +1,4 @@
-#include "diagnose/values/reruns.hpp"
+#include "values/reruns.hpp"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 // More evidence for a trial, from running a small case again on other data.
 #pragma once
 
-#include "diagnose/values/trial.hpp"
+#include "values/trial.hpp"
 
 namespace tile_verify::diagnosis {
 

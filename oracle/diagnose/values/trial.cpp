@@ -1,13 +1,13 @@
-#include "diagnose/values/trial.hpp"
+#include "values/trial.hpp"
 
 #include <fmt/format.h>
 
 #include <bit>
 #include <cmath>
 
-#include "diagnose/values/chance.hpp"
 #include "diagnose/words.hpp"
 #include "model/text.hpp"
+#include "values/chance.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {

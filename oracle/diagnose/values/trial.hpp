@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "diagnose/hypotheses/hypothesis.hpp"
+#include "hypotheses/hypothesis.hpp"
 
 namespace tile_verify::diagnosis {
 

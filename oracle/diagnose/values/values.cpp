@@ -1,14 +1,14 @@
-#include "diagnose/values/values.hpp"
+#include "values/values.hpp"
 
 #include <fmt/format.h>
 
-#include "diagnose/explain.hpp"
-#include "diagnose/values/pattern.hpp"
-#include "diagnose/values/reruns.hpp"
 #include "diagnose/words.hpp"
 #include "expect/contract.hpp"
+#include "explain.hpp"
 #include "model/text.hpp"
 #include "model/walk.hpp"
+#include "values/pattern.hpp"
+#include "values/reruns.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {

@@ -1,4 +1,4 @@
-#include "diagnose/walk/miswalk.hpp"
+#include "walk/miswalk.hpp"
 
 #include "model/arithmetic.hpp"
 #include "model/steps.hpp"

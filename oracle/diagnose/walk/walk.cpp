@@ -1,11 +1,11 @@
-#include "diagnose/walk/walk.hpp"
+#include "walk/walk.hpp"
 
 #include <fmt/format.h>
 
-#include "diagnose/walk/walk_causes.hpp"
 #include "diagnose/words.hpp"
 #include "model/box.hpp"
 #include "model/text.hpp"
+#include "walk/walk_causes.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {

@@ -1,7 +1,7 @@
 // The part of a diagnosis that is about the launch's shape and the trace.
 #pragma once
 
-#include "diagnose/cause.hpp"
+#include "cause.hpp"
 
 namespace tile_verify::diagnosis {
 

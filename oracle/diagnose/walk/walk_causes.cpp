@@ -1,4 +1,4 @@
-#include "diagnose/walk/walk_causes.hpp"
+#include "walk/walk_causes.hpp"
 
 #include <fmt/format.h>
 

@@ -1,8 +1,8 @@
 // Why a launch has the wrong shape, or a walk the wrong visits.
 #pragma once
 
-#include "diagnose/cause.hpp"
-#include "diagnose/walk/miswalk.hpp"
+#include "cause.hpp"
+#include "walk/miswalk.hpp"
 
 namespace tile_verify::diagnosis {
 

@@ -6,8 +6,8 @@
 #include <tile_verify/generate.hpp>
 #include <tile_verify/oracle.hpp>
 
-#include "draw/html.hpp"
-#include "draw/sheet.hpp"
+#include "html.hpp"
+#include "sheet.hpp"
 #include "support/files.hpp"
 
 using namespace tile_verify;

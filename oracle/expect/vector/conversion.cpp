@@ -1,4 +1,4 @@
-#include "expect/vector/conversion.hpp"
+#include "vector/conversion.hpp"
 
 #include <limits>
 

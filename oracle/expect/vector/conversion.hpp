@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expect/vector/kernels.hpp"
-#include "expect/vector/source.hpp"
+#include "vector/source.hpp"
 
 namespace tile_verify::vectorised {
 

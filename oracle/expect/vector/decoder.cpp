@@ -1,4 +1,4 @@
-#include "expect/vector/decoder.hpp"
+#include "vector/decoder.hpp"
 
 #include <algorithm>
 

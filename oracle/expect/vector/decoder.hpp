@@ -1,7 +1,7 @@
 // Runs a program on one tile after another. A thread has its own.
 #pragma once
 
-#include "expect/vector/program.hpp"
+#include "vector/program.hpp"
 
 namespace tile_verify::vectorised {
 

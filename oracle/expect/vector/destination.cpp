@@ -1,4 +1,4 @@
-#include "expect/vector/destination.hpp"
+#include "vector/destination.hpp"
 
 #include <utility>
 

@@ -1,8 +1,8 @@
 // Where a row's elements go in the output, and which of them the walk lets through.
 #pragma once
 
-#include "expect/vector/tile.hpp"
-#include "expect/vector/window.hpp"
+#include "vector/tile.hpp"
+#include "vector/window.hpp"
 
 namespace tile_verify::vectorised {
 

@@ -1,4 +1,4 @@
-#include "expect/vector/fetch.hpp"
+#include "vector/fetch.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // Brings one tensor's codes for a tile into the order of their cells, each in 1, 2 or 4 bytes.
 #pragma once
 
-#include "expect/vector/shuffles.hpp"
-#include "expect/vector/source.hpp"
+#include "vector/shuffles.hpp"
+#include "vector/source.hpp"
 
 namespace tile_verify::vectorised {
 

@@ -11,14 +11,14 @@
 #endif
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "expect/vector/kernels.cpp"
+#define HWY_TARGET_INCLUDE "vector/kernels.cpp"
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "expect/vector/simd/decode-inl.hpp"
-#include "expect/vector/simd/floats-inl.hpp"
-#include "expect/vector/simd/shuffle-inl.hpp"
+#include "vector/simd/decode-inl.hpp"
+#include "vector/simd/floats-inl.hpp"
+#include "vector/simd/shuffle-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tile_verify::vectorised::HWY_NAMESPACE {

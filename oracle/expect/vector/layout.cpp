@@ -1,4 +1,4 @@
-#include "expect/vector/layout.hpp"
+#include "vector/layout.hpp"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 // All that is worked out once for a valid case. Threads share it.
 #pragma once
 
-#include "expect/vector/program.hpp"
-#include "expect/vector/window.hpp"
+#include "vector/program.hpp"
+#include "vector/window.hpp"
 
 namespace tile_verify::vectorised {
 

@@ -1,10 +1,10 @@
-#include "expect/vector/program.hpp"
+#include "vector/program.hpp"
 
 #include <algorithm>
 #include <numeric>
 #include <utility>
 
-#include "expect/vector/conversion.hpp"
+#include "vector/conversion.hpp"
 
 namespace tile_verify::vectorised {
 namespace {

@@ -1,8 +1,8 @@
 // The decoding of a tile, as a list of stages. Each fills an array of floats from a tensor or from earlier arrays.
 #pragma once
 
-#include "expect/vector/fetch.hpp"
-#include "expect/vector/tile.hpp"
+#include "vector/fetch.hpp"
+#include "vector/tile.hpp"
 
 namespace tile_verify::vectorised {
 

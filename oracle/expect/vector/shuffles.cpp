@@ -1,4 +1,4 @@
-#include "expect/vector/shuffles.hpp"
+#include "vector/shuffles.hpp"
 
 #include <algorithm>
 #include <limits>

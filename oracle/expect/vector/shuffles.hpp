@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expect/vector/kernels.hpp"
-#include "expect/vector/layout.hpp"
+#include "vector/layout.hpp"
 
 namespace tile_verify::vectorised {
 

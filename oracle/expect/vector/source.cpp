@@ -1,4 +1,4 @@
-#include "expect/vector/source.hpp"
+#include "vector/source.hpp"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "expect/vector/layout.hpp"
+#include "vector/layout.hpp"
 
 namespace tile_verify::vectorised {
 

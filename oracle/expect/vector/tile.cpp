@@ -1,4 +1,4 @@
-#include "expect/vector/tile.hpp"
+#include "vector/tile.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -2,7 +2,7 @@
 // every later axis. It is chosen so that each tensor's codes lie in the same pattern in every tile.
 #pragma once
 
-#include "expect/vector/layout.hpp"
+#include "vector/layout.hpp"
 
 namespace tile_verify::vectorised {
 

@@ -1,4 +1,4 @@
-#include "expect/vector/window.hpp"
+#include "vector/window.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 // axis.
 #pragma once
 
-#include "expect/vector/source.hpp"
+#include "vector/source.hpp"
 
 namespace tile_verify::vectorised {
 

@@ -1,4 +1,4 @@
-#include "expect/vector/writer.hpp"
+#include "vector/writer.hpp"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 // Cuts the space into rows, a row into runs under one mask and one page, and a run into tiles. A thread has its own.
 #pragma once
 
-#include "expect/vector/decoder.hpp"
-#include "expect/vector/destination.hpp"
-#include "expect/vector/plan.hpp"
+#include "vector/decoder.hpp"
+#include "vector/destination.hpp"
+#include "vector/plan.hpp"
 
 namespace tile_verify::vectorised {
 

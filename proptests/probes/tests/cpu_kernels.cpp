@@ -1,4 +1,4 @@
-#include "probes/tests/cpu_kernels.hpp"
+#include "tests/cpu_kernels.hpp"
 
 #include <algorithm>
 #include <cmath>

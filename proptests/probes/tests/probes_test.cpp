@@ -7,13 +7,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "consumer_file.hpp"
 #include "consumers/inputs.hpp"
 #include "files/npy.hpp"
 #include "probes/consumer_family.hpp"
-#include "probes/consumer_file.hpp"
 #include "probes/exchange.hpp"
-#include "probes/tests/cpu_kernels.hpp"
 #include "support/files.hpp"
+#include "tests/cpu_kernels.hpp"
 
 using namespace tile_verify;
 using namespace tile_verify::testing;

@@ -1,7 +1,7 @@
 // Refusals of a line width or a guard that the operand cannot have.
 #include "model/refusals/checks.hpp"
-#include "model/serves.hpp"
 #include "model/window.hpp"
+#include "serves.hpp"
 
 namespace tile_verify::model {
 namespace {

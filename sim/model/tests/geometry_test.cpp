@@ -2,7 +2,7 @@
 #include <catch2/catch.hpp>
 #include <tile_verify/refusal.hpp>
 
-#include "model/serves.hpp"
+#include "serves.hpp"
 
 using namespace tile_verify;
 using namespace tile_verify::model;

@@ -1,7 +1,7 @@
 #include "compile/modules.hpp"
 
 #include "compile/nvcc.hpp"
-#include "ptx/kernel.hpp"
+#include "simulator/kernel.hpp"
 #include "support/files.hpp"
 
 #include <catch2/catch.hpp>

@@ -2,13 +2,14 @@
 add_library(tile_verify_stand_in MODULE stand_in/device.cpp stand_in/kernels.cpp stand_in/memory.cpp)
 tile_verify_compile_options(tile_verify_stand_in)
 target_include_directories(tile_verify_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(tile_verify_stand_in PRIVATE tile_verify_ptx fmt::fmt)
+target_link_libraries(tile_verify_stand_in PRIVATE tile_verify_simulator fmt::fmt)
 set_target_properties(tile_verify_stand_in PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in)
 
 tile_verify_tests(cuda_backend SOURCES support.cpp cuda_backend_test.cpp gpu_test.cpp process_test.cpp stand_in_test.cpp
   LINK tile_verify_cuda_backend tile_verify_cuda_driver tile_verify_files tile_verify_expect tile_verify_generator)
 add_dependencies(cuda_backend_tests tile_verify_stand_in)
+target_include_directories(cuda_backend_tests PRIVATE ..)
 set_tests_properties(cuda_backend PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 find_file(TILE_VERIFY_DRIVER_STUB libcuda.so PATHS ${CUDAToolkit_LIBRARY_DIR}/stubs NO_DEFAULT_PATH)
 target_compile_definitions(cuda_backend_tests PRIVATE HAVE_DEVICE_CODE=$<BOOL:${TILE_VERIFY_DEVICE_CODE}>
@@ -17,4 +18,5 @@ target_compile_definitions(cuda_backend_tests PRIVATE HAVE_DEVICE_CODE=$<BOOL:${
 # scripts/gpu-check builds and runs it.
 add_executable(gpu_instructions EXCLUDE_FROM_ALL on_device/instructions.cpp)
 tile_verify_compile_options(gpu_instructions)
+target_include_directories(gpu_instructions PRIVATE ..)
 target_link_libraries(gpu_instructions PRIVATE tile_verify_cuda_backend tile_verify_ptx_snippets fmt::fmt)

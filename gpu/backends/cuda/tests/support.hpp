@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "cuda/options.hpp"
+#include "options.hpp"
 #include "support/files.hpp"
 
 namespace tile_verify::cuda::test {

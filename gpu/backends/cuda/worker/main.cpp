@@ -5,8 +5,8 @@
 #include <thread>
 #include <vector>
 
-#include "cuda/channel.hpp"
-#include "cuda/worker/workspace.hpp"
+#include "channel.hpp"
+#include "worker/workspace.hpp"
 
 namespace tile_verify::cuda {
 namespace {

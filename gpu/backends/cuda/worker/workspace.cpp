@@ -1,4 +1,4 @@
-#include "cuda/worker/workspace.hpp"
+#include "worker/workspace.hpp"
 
 #include <algorithm>
 #include <bit>

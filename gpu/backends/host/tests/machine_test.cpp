@@ -1,5 +1,5 @@
 // Small kernels that go wrong on purpose, each of which must end in a fault that says how.
-#include "host/machine.hpp"
+#include "machine.hpp"
 
 #include <tile_verify/case_file.hpp>
 

@@ -8,7 +8,7 @@
 
 #include <hwy/highway.h>
 
-#include "expect/vector/simd/floats-inl.hpp"
+#include "vector/simd/floats-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace tile_verify::vectorised::HWY_NAMESPACE {

@@ -1,4 +1,4 @@
-#include "expect/vector/plan.hpp"
+#include "vector/plan.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -1,6 +1,7 @@
 // One launch, as plain data. docs/case-format.md says what it means.
 #pragma once
 
+#include <tile_verify/fault_kind.hpp>
 #include <tile_verify/level.hpp>
 #include <tile_verify/tensor.hpp>
 #include <tile_verify/user_kernel.hpp>
@@ -53,6 +54,7 @@ struct Contract {
   bool flushed_subnormals = false;
   bool discarded_reads = false;          // Stray reads that reach no output, address or branch.
   std::optional<CodeRange> scale_codes;  // A cell under a scale code outside this range may hold anything.
+  std::vector<Allowance> allow;
   bool operator==(const Contract&) const = default;
 };
 

@@ -44,24 +44,6 @@ struct Trace {
   bool operator==(const Trace&) const = default;
 };
 
-enum class FaultKind : std::uint8_t {
-  StrayRead,      // Outside a buffer; its value was used, or the backend cannot tell.
-  DiscardedRead,  // Outside a buffer; its value reached no output, address or branch.
-  StrayWrite,
-  WriteToInput,
-  Misaligned,
-  UninitializedRead,
-  SharedRace,
-  StageNotAwaited,
-  OutputRace,
-  StuckBarrier,
-  Trap,
-  StepLimit,
-  DeviceError,  // The driver ended the launch, and says no more than its error's name.
-};
-
-std::string_view name_of(FaultKind kind);  // Such as "stray read".
-
 struct ThreadId {
   std::array<std::uint32_t, 3> block{};
   std::array<std::uint32_t, 3> thread{};
@@ -82,6 +64,8 @@ struct Fault {
   std::optional<ThreadId> thread;
   std::string source;  // Such as "gather.cu:41"; empty if unknown.
   std::string detail;  // What the fields above do not say, such as the other thread of a race.
+  std::string kernel;  // Demangled, without return type and parameters; empty if unknown.
+  Index count = 1;     // Of faults like it: the same kind, line and buffer.
   bool operator==(const Fault&) const = default;
 };
 

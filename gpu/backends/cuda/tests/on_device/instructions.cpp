@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "cuda/gpu.hpp"
-#include "ptx/snippets/snippet.hpp"
+#include "gpu.hpp"
+#include "snippets/snippet.hpp"
 
 namespace tile_verify::cuda {
 namespace {

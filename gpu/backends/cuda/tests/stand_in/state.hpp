@@ -12,7 +12,7 @@
 #include <functional>
 #include <source_location>
 
-#include "ptx/kernel.hpp"
+#include "simulator/kernel.hpp"
 
 struct CUctx_st {};
 

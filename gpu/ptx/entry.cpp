@@ -1,0 +1,175 @@
+#include "ptx/entry.hpp"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+#include <tile_verify/refusal.hpp>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+namespace tile_verify::ptx {
+namespace {
+
+constexpr std::size_t kMostCandidates = 40;
+constexpr std::uint64_t kMostParameterBytes = 32764;
+
+std::string demangled(std::string_view mangled) {
+  std::string name(mangled);
+  if (!name.starts_with("_Z")) return name;
+  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
+                                                    std::free);
+  return text ? text.get() : name;
+}
+
+std::string without(std::string text, std::string_view part) {
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;) text.erase(at, part.size());
+  return text;
+}
+
+// The demangler prints "f<64u, g<int> >" for what a user writes as "f<64,g<int>>".
+std::string loosely(std::string_view name) {
+  std::string loose;
+  bool in_number = false;
+  for (const char c : without(std::string(name), "(anonymous namespace)::")) {
+    if (c == ' ' || (in_number && std::string_view("uUlL").find(c) != std::string_view::npos)) continue;
+    const bool starts_word = loose.empty() || std::string_view("<,)-").find(loose.back()) != std::string_view::npos;
+    in_number = c >= '0' && c <= '9' && (in_number || starts_word);
+    loose += c;
+  }
+  return loose;
+}
+
+std::string listed(const std::vector<const Function*>& entries) {
+  std::string list;
+  for (const Function* entry : std::span(entries).first(std::min(entries.size(), kMostCandidates))) {
+    const std::string plain = plain_name(entry->name);
+    list += plain == entry->name ? "\n  " + plain : fmt::format("\n  {}   ({})", plain, entry->name);
+  }
+  if (entries.size() > kMostCandidates) list += fmt::format("\n  and {} more", entries.size() - kMostCandidates);
+  return list;
+}
+
+std::string shown(const Dim3& size) { return fmt::format("[{}, {}, {}]", size[0], size[1], size[2]); }
+
+std::string shown(const Declaration& parameter) {
+  if (parameter.is_array) return fmt::format("a struct of {} bytes", parameter.size);
+  return parameter.is_pointer ? "a pointer" : std::string(name_of(parameter.type));
+}
+
+std::string shown(const ArgumentValue& argument) {
+  switch (argument.kind) {
+    case ValueKind::Integer: return fmt::format("an integer of {} bits", 8 * argument.bytes.size());
+    case ValueKind::Float: return fmt::format("a float of {} bits", 8 * argument.bytes.size());
+    case ValueKind::Pointer: return "a pointer";
+    default: return fmt::format("a struct of {} bytes", argument.bytes.size());
+  }
+}
+
+bool fits(const ArgumentValue& argument, const Declaration& parameter) {
+  const std::uint64_t size = argument.bytes.size();
+  // alignas() pads a struct beyond what its fields show.
+  if (argument.kind == ValueKind::Struct) return aligned_up(size, parameter.alignment) == parameter.size;
+  if (size != parameter.size) return false;
+  if (parameter.is_pointer) return argument.kind == ValueKind::Pointer;
+  if (parameter.is_array || is_untyped(parameter.type)) return true;
+  return is_float(parameter.type) == (argument.kind == ValueKind::Float);
+}
+
+}  // namespace
+
+std::string plain_name(std::string_view mangled) {
+  std::string name = demangled(mangled);
+  if (!name.ends_with(')')) return name;
+  int depth = 0;
+  do {
+    depth += (name.back() == ')' ? 1 : 0) - (name.back() == '(' ? 1 : 0);
+    name.pop_back();
+  } while (depth > 0 && !name.empty());
+  return without(name.starts_with("void ") ? name.substr(5) : name, "(anonymous namespace)::");
+}
+
+const Function& find_entry(const Module& module, std::string_view name) {
+  if (const Function* exact = module.function(name); exact && exact->is_entry && exact->body) return *exact;
+  std::vector<const Function*> entries;
+  std::vector<const Function*> matches;
+  const std::string wanted = loosely(name);
+  for (const auto& [mangled, function] : module.functions()) {
+    if (!function.is_entry || !function.body) continue;
+    entries.push_back(&function);
+    if (loosely(plain_name(mangled)) == wanted) matches.push_back(&function);
+  }
+  if (matches.size() == 1) return *matches.front();
+  if (entries.empty()) {
+    throw BadInput(fmt::format("{} has no kernel at all; a template needs an explicit instantiation", module.name()));
+  }
+  if (matches.empty()) {
+    throw BadInput(fmt::format("{} has no kernel named \"{}\". It has:{}", module.name(), name, listed(entries)));
+  }
+  throw BadInput(fmt::format("{} has {} kernels named \"{}\". Give the mangled name of one:{}", module.name(),
+                             matches.size(), name, listed(matches)));
+}
+
+void check_shape(const Function& entry, const Shape& shape) {
+  const auto refuse = [&](const std::string& cause) { throw BadInput(plain_name(entry.name) + ": " + cause); };
+  const auto within = [](const Dim3& size, const Dim3& most) {
+    return std::ranges::equal(size, most, [](auto extent, auto limit) { return extent >= 1 && extent <= limit; });
+  };
+  if (!within(shape.grid, {0x7FFFFFFF, 65535, 65535})) refuse("no GPU launches a grid of " + shown(shape.grid));
+  if (!within(shape.block, {1024, 1024, 64}) || volume_of(shape.block) > 1024) {
+    refuse("no GPU launches a block of " + shown(shape.block));
+  }
+  if (entry.required_block && shape.block != *entry.required_block) {
+    refuse(fmt::format("the block is {}, but the kernel requires {} (.reqntid)", shown(shape.block),
+                       shown(*entry.required_block)));
+  }
+  if (entry.largest_block && volume_of(shape.block) > volume_of(*entry.largest_block)) {
+    refuse(fmt::format("the block has {} threads, but the kernel's launch bounds allow {} (.maxntid)",
+                       volume_of(shape.block), volume_of(*entry.largest_block)));
+  }
+  if (shape.shared_bytes > kMostSharedBytes) {
+    refuse(fmt::format("no GPU gives a block {} bytes of shared memory", shape.shared_bytes));
+  }
+}
+
+std::vector<std::uint64_t> parameter_offsets(const Function& entry) {
+  std::vector<std::uint64_t> offsets;
+  std::uint64_t end = 0;
+  for (const Declaration& parameter : entry.parameters) {
+    offsets.push_back(aligned_up(end, parameter.alignment));
+    end = offsets.back() + parameter.size;
+    if (end > kMostParameterBytes) {
+      throw BadInput(fmt::format("{}: its parameters exceed {} bytes", plain_name(entry.name), kMostParameterBytes));
+    }
+  }
+  offsets.push_back(end);
+  return offsets;
+}
+
+ArgumentValue ArgumentValue::of(ValueKind kind, std::uint64_t bits, std::size_t size) {
+  ArgumentValue value{kind, std::vector<std::uint8_t>(size)};
+  for (std::size_t i = 0; i < size; ++i) value.bytes[i] = static_cast<std::uint8_t>(bits >> 8 * i);
+  return value;
+}
+
+std::vector<std::uint8_t> pack_parameters(const Function& entry, std::span<const ArgumentValue> arguments) {
+  if (arguments.size() != entry.parameters.size()) {
+    std::string signature;
+    for (const Declaration& parameter : entry.parameters)
+      signature += (signature.empty() ? "" : ", ") + shown(parameter);
+    throw BadInput(fmt::format("{} takes {} arguments ({}), but is given {}", plain_name(entry.name),
+                               entry.parameters.size(), signature, arguments.size()));
+  }
+  const std::vector<std::uint64_t> offsets = parameter_offsets(entry);
+  std::vector<std::uint8_t> bytes(offsets.back());
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (!fits(arguments[i], entry.parameters[i])) {
+      throw BadInput(fmt::format("{}: args[{}] is {}, but the parameter is {}", plain_name(entry.name), i,
+                                 shown(arguments[i]), shown(entry.parameters[i])));
+    }
+    std::ranges::copy(arguments[i].bytes, bytes.data() + offsets[i]);
+  }
+  return bytes;
+}
+
+}  // namespace tile_verify::ptx

@@ -1,0 +1,133 @@
+#include "ptx/module.hpp"
+
+#include <limits>
+
+namespace tile_verify::ptx {
+namespace {
+
+constexpr std::uint32_t kLargestNumber = std::numeric_limits<std::uint32_t>::max();
+
+std::vector<Declaration> parse_parameters(Lexer& lexer) {
+  std::vector<Declaration> parameters;
+  if (!lexer.take("(") || lexer.take(")")) return parameters;
+  do {
+    const bool in_register = lexer.take(".reg");
+    if (!in_register) lexer.expect(".param");
+    parameters.push_back(parse_declarator(lexer, parse_attributes(lexer, StateSpace::Param)));
+    parameters.back().is_opaque |= in_register;
+  } while (lexer.take(","));
+  lexer.expect(")");
+  return parameters;
+}
+
+Dim3 parse_block(Lexer& lexer) {
+  Dim3 block{1, 1, 1};
+  for (std::uint32_t& extent : block) {
+    extent = static_cast<std::uint32_t>(lexer.count(1 << 20));
+    if (!lexer.take(",")) break;
+  }
+  return block;
+}
+
+void parse_tuning(Lexer& lexer, Function& function) {
+  while (lexer.peek().kind == TokenKind::Directive) {
+    const std::string_view directive = lexer.take().text;
+    if (directive == ".reqntid") {
+      function.required_block = parse_block(lexer);
+    } else if (directive == ".maxntid") {
+      function.largest_block = parse_block(lexer);
+    } else if (directive == ".pragma") {
+      lexer.skip_past(";");
+    } else {
+      while (lexer.peek().kind == TokenKind::Number || lexer.peek().text == ",") lexer.take();
+    }
+  }
+}
+
+}  // namespace
+
+Module::Module(std::string text, std::string name) : text_(std::move(text)), name_(std::move(name)) {
+  Lexer lexer(text_, name_);
+  if (!lexer.take(".version")) lexer.expected("PTX text, which starts with .version");
+  lexer.literal();
+  while (lexer.peek().kind != TokenKind::End) parse_statement(lexer);
+}
+
+void Module::parse_statement(Lexer& lexer) {
+  const bool is_extern = lexer.take(".extern");
+  while (lexer.take(".visible") || lexer.take(".weak") || lexer.take(".common")) continue;
+  if (lexer.peek().kind != TokenKind::Directive) lexer.expected("a directive");
+  const std::string_view directive = lexer.take().text.substr(1);
+  if (directive == "entry" || directive == "func") {
+    parse_function(lexer, directive == "entry");
+  } else if (const auto space = space_named(directive)) {
+    parse_variables(lexer, *space, is_extern);
+  } else if (directive == "target") {
+    target_ = lexer.word();
+    while (lexer.take(",")) lexer.word();
+  } else if (directive == "address_size") {
+    address_bits_ = static_cast<int>(lexer.count(64));
+  } else if (directive == "file") {
+    parse_file(lexer);
+  } else if (directive == "section") {
+    lexer.take();
+    lexer.skip_braces();
+  } else if (directive == "pragma" || directive == "alias") {
+    lexer.skip_past(";");
+  } else {
+    lexer.malformed("." + std::string(directive) + " is not a directive of a module");
+  }
+}
+
+void Module::parse_function(Lexer& lexer, bool is_entry) {
+  Function function{.is_entry = is_entry};
+  function.results = parse_parameters(lexer);
+  function.name = lexer.word();
+  function.parameters = parse_parameters(lexer);
+  parse_tuning(lexer, function);
+  if (!lexer.take(";")) {
+    function.body = lexer;
+    lexer.skip_braces();
+  }
+  Function& known = functions_[function.name];
+  if (known.body && function.body) lexer.malformed(std::string(function.name) + " is defined twice");
+  if (!known.body) known = std::move(function);
+}
+
+void Module::parse_variables(Lexer& lexer, StateSpace space, bool is_extern) {
+  Declaration attributes = parse_attributes(lexer, space);
+  attributes.is_extern = is_extern;
+  do {
+    Declaration variable = parse_declarator(lexer, attributes);
+    const std::string_view name = variable.name;
+    if (!is_extern || !variables_.contains(name)) variables_[name] = std::move(variable);
+  } while (lexer.take(","));
+  lexer.expect(";");
+}
+
+void Module::parse_file(Lexer& lexer) {
+  const auto number = static_cast<std::uint32_t>(lexer.count(kLargestNumber));
+  if (lexer.peek().kind != TokenKind::String) lexer.expected("a file name");
+  std::string_view path;
+  while (lexer.peek().kind == TokenKind::String) path = lexer.take().text;  // A folder may come first.
+  path.remove_suffix(1);
+  files_[number] = path.substr(path.find_last_of("/\\\"") + 1);
+  while (lexer.take(",")) lexer.literal();
+}
+
+const Function* Module::function(std::string_view name) const {
+  const auto found = functions_.find(name);
+  return found == functions_.end() ? nullptr : &found->second;
+}
+
+const Declaration* Module::variable(std::string_view name) const {
+  const auto found = variables_.find(name);
+  return found == variables_.end() ? nullptr : &found->second;
+}
+
+std::string_view Module::source_file(std::uint32_t number) const {
+  const auto found = files_.find(number);
+  return found == files_.end() ? std::string_view{} : found->second;
+}
+
+}  // namespace tile_verify::ptx

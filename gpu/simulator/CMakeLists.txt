@@ -1,0 +1,22 @@
+tile_verify_library(simulator
+  SOURCES
+    decode/builder.cpp decode/registers.cpp decode/instruction.cpp decode/scopes.cpp decode/body.cpp
+    instructions/families.cpp instructions/integer.cpp instructions/bits.cpp instructions/float.cpp
+    instructions/compare.cpp instructions/convert.cpp instructions/memory.cpp instructions/atomic.cpp
+    instructions/async_copy.cpp instructions/exchange.cpp instructions/matrix.cpp instructions/system.cpp
+    machine/clock.cpp machine/findings.cpp machine/global_memory.cpp machine/shared_memory.cpp
+    machine/local_memory.cpp machine/access.cpp machine/taint.cpp machine/warp.cpp machine/block.cpp
+    gpu.cpp launch.cpp launch_ptx.cpp
+  PUBLIC tile_verify_ptx
+  PRIVATE fmt::fmt)
+
+if(TILE_VERIFY_TESTS AND CUDAToolkit_FOUND)
+  add_subdirectory(snippets)
+  tile_verify_tests(ptx_instructions SOURCES tests/instructions_test.cpp tests/snippets_test.cpp
+    LINK tile_verify_ptx_snippets tile_verify_compile)
+endif()
+
+if(TILE_VERIFY_TESTS)
+  tile_verify_tests(simulator SOURCES tests/access_test.cpp tests/block_test.cpp tests/history_test.cpp tests/syntax_test.cpp
+    LINK tile_verify_simulator)
+endif()

@@ -1,0 +1,116 @@
+// Combining values: atom and red in memory, and redux across a warp.
+#include "instructions/rounding.hpp"
+#include "machine/access.hpp"
+
+namespace tile_verify::ptx {
+namespace combining {
+
+using enum Type;
+
+enum Operation : u8 { kAdd, kMin, kMax, kAnd, kOr, kXor, kIncrement, kDecrement, kExchange, kCompareAndSwap };
+
+u64 combined(Mode mode, u64 old, u64 b, u64 c = 0) {
+  if (is_float(mode.type)) {
+    const FloatFormat format = format_of(mode.type);
+    const double x = widened(format, old, mode.ftz);
+    const double y = widened(format, b, mode.ftz);
+    return finished(format, mode.type == F64 ? x + y : sum_to_odd(x, y, mode.rounding), mode);
+  }
+  old = extended(old, bits_of(mode.type), is_signed(mode.type));
+  b = extended(b, bits_of(mode.type), is_signed(mode.type));
+  const bool is_less = is_signed(mode.type) ? static_cast<s64>(old) < static_cast<s64>(b) : old < b;
+  switch (mode.variant) {
+    case kAdd: return old + b;
+    case kMin: return is_less ? old : b;
+    case kMax: return is_less ? b : old;
+    case kAnd: return old & b;
+    case kOr: return old | b;
+    case kXor: return old ^ b;
+    case kIncrement: return is_less ? old + 1 : 0;
+    case kDecrement: return old == 0 || old > b ? b : old - 1;
+    case kExchange: return b;
+    default: return old == b ? c : old;
+  }
+}
+
+Taint spread(Findings& findings, Taint a, Taint b, int bits) {
+  return {(a.bits | b.bits) != 0 ? low_bits(bits) : 0, findings.merge(a.origin, b.origin)};
+}
+
+// Its sources are the address, an operand for each result, and the value that a swap stores.
+void update(Warp& warp, const Op& op, Mask lanes) {
+  warp.use(op.source(0), lanes, Use::Address, op);
+  Findings& findings = warp.machine.findings;
+  const int size = bytes_of(op.mode.source_type);
+  const int element_size = bytes_of(op.mode.type);
+  const Slot swapped = op.sources().back();
+  for (const int lane : LanesOf{lanes}) {
+    const Place place = place_of(op, warp[op.source(0)][lane]);
+    Mode mode = op.mode;
+    mode.ftz = mode.type == F32 && place.space == StateSpace::Global;
+    Datum before;
+    Datum after;
+    read_for_update(warp, warp.actor(lane, op), place, size * op.result_count, before);
+    for (int at = 0; at < size * op.result_count; at += element_size) {
+      const Slot operand = op.source(1 + at / size);
+      Taint taint = spread(findings, warp.taint(operand, lane), warp.taint(swapped, lane), 64);
+      if (mode.variant != kExchange) taint = spread(findings, taint, before.taint_of(at, element_size, findings), 64);
+      const u64 value =
+          combined(mode, before.value(at, element_size), warp[operand][lane] >> 8 * (at % size), warp[swapped][lane]);
+      after.set(at, element_size, value, taint);
+    }
+    write(warp, warp.actor(lane, op), place, size * op.result_count, after, WriteKind::Atomic);
+    for (int i = 0; i < op.result_count; ++i) {
+      warp.put(op.result(i), lane, before.value(i * size, size), before.taint_of(i * size, size, findings));
+    }
+  }
+}
+
+void reduce(Warp& warp, const Op& op, Mask lanes) {
+  const Lanes& values = warp[op.source(0)];
+  while (lanes != 0) {
+    const Mask group = lanes & static_cast<Mask>(warp[op.source(1)][first_lane(lanes)]);
+    lanes &= ~group;
+    u64 total = values[first_lane(group)];
+    for (const int lane : LanesOf{group & (group - 1)}) total = combined(op.mode, total, values[lane]);
+    Taint taint;
+    for (const int lane : LanesOf{group})
+      taint = spread(warp.machine.findings, taint, warp.taint(op.source(0), lane), 32);
+    for (const int lane : LanesOf{group}) warp.put(op.result(0), lane, total, taint);
+  }
+}
+
+void decode_update(Instruction& in) {
+  in.ignore({"relaxed", "acquire", "release", "acq_rel", "cta", "cluster", "gpu", "sys", "noftz"});
+  const StateSpace space = in.take_space();
+  const int count = in.take_vector();
+  const Type type = in.take_type({B16, B32, B64, U32, U64, S32, S64, F16, BF16, F32, F64, F16x2, BF16x2});
+  const Mode mode{.type = element_of(type),
+                  .source_type = type,
+                  .variant = in.require_one_of({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"})};
+  in.require((!is_float(mode.type) || mode.variant == kAdd) && count * bytes_of(type) <= 16);
+  const std::size_t first = in.mnemonic() == "atom" ? 1 : 0;
+  const bool swaps = mode.variant == kCompareAndSwap;
+  in.expect_operands(first + 2 + (swaps ? 1 : 0) + (in.take("L2::cache_hint") ? 1 : 0));
+  Slots sources = in.sources(first + 1, type, count);
+  sources.push_back(swaps ? in.source(first + 2, type) : kZero);
+  const Slots results = first == 1 ? in.results(0, count) : Slots(count, in.temporary(64));
+  if (is_float(mode.type)) in.remark(Remark::Kind::UnorderedSum);
+  emit_access(in, update, in.address(first, space), results, sources, mode);
+}
+
+void decode_reduction(Instruction& in) {
+  in.require(in.take("sync"));
+  const Mode mode{.type = in.take_type({B32, U32, S32}),
+                  .variant = in.require_one_of({"add", "min", "max", "and", "or", "xor"})};
+  const Slots sources = in.sources_from(1, mode.type, 2);
+  in.collective(reduce, {in.result()}, {sources[0]}, sources[1], mode);
+}
+
+constexpr Mnemonic kMnemonics[] = {{"atom", decode_update}, {"red", decode_update}, {"redux", decode_reduction}};
+
+}  // namespace combining
+
+std::span<const Mnemonic> atomic_mnemonics() { return combining::kMnemonics; }
+
+}  // namespace tile_verify::ptx

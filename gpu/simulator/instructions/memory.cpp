@@ -1,0 +1,255 @@
+// Loads and stores.
+#include "instructions/lanewise.hpp"
+#include "machine/access.hpp"
+
+namespace tile_verify::ptx {
+namespace memory {
+
+template <class T>
+u64 element_at(const u8* bytes, std::size_t index) {
+  T value;
+  std::memcpy(&value, bytes + index * sizeof(T), sizeof(T));
+  return to_lane(value);
+}
+
+template <class T>
+void load_checked(Warp& warp, const Op& op, int lane, Place place) {
+  constexpr int kSize = sizeof(T);
+  Datum datum;
+  read(warp, warp.actor(lane, op), place, kSize * op.result_count, datum);
+  for (int i = 0; i < op.result_count; ++i) {
+    Taint taint = datum.taint_of(i * kSize, kSize, warp.machine.findings);
+    taint.bits = to_lane(static_cast<T>(taint.bits)) & low_bits(op.result_bits);
+    warp.put(op.result(i), lane, element_at<T>(datum.bytes.data(), i), taint);
+  }
+}
+
+template <class T>
+void broadcast(Warp& warp, const Op& op, const u8* bytes, Mask lanes) {
+  for (int i = 0; i < op.result_count; ++i) {
+    const u64 value = element_at<T>(bytes, i);
+    Lanes& result = warp.writable(op.result(i));
+    for_lanes(lanes, [&](int lane) { result[lane] = value; });
+    warp.clear_taint(op.result(i), lanes);
+  }
+}
+
+// These two serve any lanes that share a local address. They decline an access that needs a closer look.
+template <class T>
+[[gnu::always_inline]] inline bool load_local(Warp& warp, const Op& op, u64 address, Mask lanes) {
+  const int size = op.result_count * int{sizeof(T)};
+  const u64 storage = warp.local.storage_of(address, size);
+  if (storage == kNoStorage || !warp.local.is_known<sizeof(T)>(storage, op.result_count, lanes)) return false;
+  for (int i = 0; i < op.result_count; ++i) {
+    const u64 at = storage + i * sizeof(T);
+    const Lanes& words = warp.local.word_at(at);
+    Lanes& result = warp.writable(op.result(i));
+    for_lanes(lanes, [&](int lane) { result[lane] = to_lane(static_cast<T>(words[lane] >> at % 8 * 8)); });
+    warp.clear_taint(op.result(i), lanes);
+  }
+  return true;
+}
+
+template <class T>
+[[gnu::always_inline]] inline bool store_local(Warp& warp, const Op& op, u64 address, Mask lanes) {
+  const int count = op.source_count - 1;
+  const u64 storage = warp.local.storage_of(address, count * int{sizeof(T)});
+  if (storage == kNoStorage) return false;
+  for (int i = 0; i < count; ++i) {
+    const u64 at = storage + i * sizeof(T);
+    const u64 shift = sizeof(T) == 8 ? 0 : at % 8 * 8;
+    const u64 field = low_bits(kBits<T>) << shift;
+    const Lanes& values = warp[op.source(i + 1)];
+    Lanes& words = warp.local.word_at(at);
+    for_lanes(lanes, [&](int lane) { words[lane] = (words[lane] & ~field) | (values[lane] << shift & field); });
+    warp.local.make_known(at, sizeof(T), lanes);
+  }
+  return true;
+}
+
+template <class T>
+bool load_together(Warp& warp, const Op& op, Place place, Mask lanes) {
+  if (place.space != StateSpace::Global)
+    return place.space == StateSpace::Local && load_local<T>(warp, op, place.address, lanes);
+  const u8* bytes = warp.machine.global.try_load(place.address, op.result_count * int{sizeof(T)}, std::popcount(lanes));
+  if (bytes) broadcast<T>(warp, op, bytes, lanes);
+  return bytes != nullptr;
+}
+
+template <class T>
+void load(Warp& warp, const Op& op, Mask lanes) {
+  warp.use(op.source(0), lanes, Use::Address, op);
+  const Lanes& bases = warp[op.source(0)];
+  if (is_uniform(bases, lanes) && load_together<T>(warp, op, place_of(op, bases[first_lane(lanes)]), lanes)) return;
+  const int count = op.result_count;
+  const int size = count * int{sizeof(T)};
+  Mask plain = lanes;
+  for (const int lane : LanesOf{lanes}) {
+    const Place place = place_of(op, bases[lane]);
+    const u8* bytes = place.space == StateSpace::Global ? warp.machine.global.try_load(place.address, size, 1)
+                      : place.space == StateSpace::Shared
+                          ? warp.machine.shared.try_load(warp.actor(lane, op), place.address, size)
+                          : nullptr;
+    if (bytes) {
+      for (int i = 0; i < count; ++i) warp.writable(op.result(i))[lane] = element_at<T>(bytes, i);
+    } else if (place.space != StateSpace::Local || !load_local<T>(warp, op, place.address, lane_bit(lane))) {
+      load_checked<T>(warp, op, lane, place);
+      plain &= ~lane_bit(lane);
+    }
+  }
+  for (const Slot result : op.results()) warp.clear_taint(result, plain);
+}
+
+// At an address that the decoder has checked.
+template <class T>
+void load_parameter(Warp& warp, const Op& op, Mask lanes) {
+  broadcast<T>(warp, op, warp.machine.launch.parameters.data() + op.immediate, lanes);
+}
+
+template <class T>
+void store(Warp& warp, const Op& op, Mask lanes) {
+  constexpr int kSize = sizeof(T);
+  warp.use(op.source(0), lanes, Use::Address, op);
+  const Lanes& bases = warp[op.source(0)];
+  const int count = op.source_count - 1;
+  const Mask tainted = warp.tainted_sources(op) & lanes;
+  const Place first = place_of(op, bases[first_lane(lanes)]);
+  if (first.space == StateSpace::Local && tainted == 0 && is_uniform(bases, lanes) &&
+      store_local<T>(warp, op, first.address, lanes))
+    return;
+  std::array<const Lanes*, 8> values{};
+  for (int i = 0; i < count; ++i) values[i] = &warp[op.source(i + 1)];
+  for (const int lane : LanesOf{lanes}) {
+    const Place place = place_of(op, bases[lane]);
+    const bool is_clean = (tainted & lane_bit(lane)) == 0;
+    if (place.space == StateSpace::Local && is_clean && store_local<T>(warp, op, place.address, lane_bit(lane)))
+      continue;
+    Datum datum;
+    for (int i = 0; i < count; ++i)
+      datum.set(i * kSize, kSize, (*values[i])[lane], is_clean ? Taint{} : warp.taint(op.source(i + 1), lane));
+    write(warp, warp.actor(lane, op), place, count * kSize, datum);
+  }
+}
+
+template <class Choose>
+Handler for_element(Instruction& in, Type type, const Choose& choose) {
+  in.require(bits_of(type) >= 8);
+  switch (bytes_of(type)) {
+    case 1: return is_signed(type) ? choose(s8{}) : choose(u8{});
+    case 2: return is_signed(type) ? choose(s16{}) : choose(u16{});
+    case 4: return is_signed(type) ? choose(s32{}) : choose(u32{});
+    default: return choose(u64{});
+  }
+}
+
+struct Transfer {
+  StateSpace space;
+  int count;
+  Type type;
+
+  explicit Transfer(Instruction& in) : space(in.take_space()), count(in.take_vector()), type(in.take_type()) {
+    in.require(bytes() <= kWidestAccess);
+    in.expect_operands(2 + take_cache_hints(in));
+  }
+  int bytes() const { return count * bytes_of(type); }
+};
+
+void decode_load(Instruction& in) {
+  const Transfer transfer(in);
+  const Address address = in.address(1, transfer.space);
+  const Slots results = in.results(0, transfer.count);
+  if (address.space == StateSpace::Param && in.symbol(1)) {
+    const u64 start = in.symbol(1)->address + address.offset;
+    const u64 size = in.builder().program().parameter_bytes;
+    if (start < size && start + transfer.bytes() <= size && start % transfer.bytes() == 0) {
+      const Handler run = for_element(in, transfer.type, []<class T>(T) -> Handler { return load_parameter<T>; });
+      in.execute(run, results, {}).immediate = static_cast<s64>(start);
+      return;
+    }
+  }
+  emit_access(in, for_element(in, transfer.type, []<class T>(T) -> Handler { return load<T>; }), address, results, {});
+}
+
+void decode_store(Instruction& in) {
+  const Transfer transfer(in);
+  const Address address = in.address(0, transfer.space);
+  const Handler run =
+      for_element(in, transfer.type, []<class T>(T) -> Handler { return store<std::make_unsigned_t<T>>; });
+  emit_access(in, run, address, {}, in.sources(1, transfer.type, transfer.count));
+}
+
+void do_nothing(Warp& /*warp*/, const Op& /*op*/, Mask /*lanes*/) {}
+
+// A prefetch may name any address. Memory here is sequentially consistent, so a fence has nothing to do.
+void decode_hint(Instruction& in) {
+  in.take_space();
+  take_cache_hints(in);
+  in.ignore({"L1", "L2", "gl", "sc", "acq_rel", "launch_dependents", "wait", "u32"});
+  in.execute(do_nothing, {}, {});
+}
+
+void decode_cache_policy(Instruction& in) {
+  take_cache_hints(in);
+  in.ignore({"fractional", "L2::evict_unchanged", "b64"});
+  copy_to(in, in.result(), kZero);
+}
+
+constexpr Mnemonic kMnemonics[] = {
+    {"ld", decode_load},
+    {"ldu", decode_load},
+    {"st", decode_store},
+    {"prefetch", decode_hint},
+    {"prefetchu", decode_hint},
+    {"membar", decode_hint},
+    {"fence", decode_hint},
+    {"nanosleep", decode_hint},
+    {"griddepcontrol", decode_hint},
+    {"createpolicy", decode_cache_policy},
+};
+
+}  // namespace memory
+
+std::span<const Mnemonic> memory_mnemonics() { return memory::kMnemonics; }
+
+std::size_t take_cache_hints(Instruction& in) {
+  in.ignore({"weak",
+             "volatile",
+             "relaxed",
+             "acquire",
+             "release",
+             "cta",
+             "cluster",
+             "gpu",
+             "sys",
+             "nc",
+             "ca",
+             "cg",
+             "cs",
+             "lu",
+             "cv",
+             "wb",
+             "wt",
+             "L1::evict_normal",
+             "L1::evict_unchanged",
+             "L1::evict_first",
+             "L1::evict_last",
+             "L1::no_allocate",
+             "L2::evict_normal",
+             "L2::evict_first",
+             "L2::evict_last",
+             "L2::64B",
+             "L2::128B",
+             "L2::256B"});
+  return in.take("L2::cache_hint") ? 1 : 0;
+}
+
+Op& emit_access(Instruction& in, Handler run, const Address& address, const Slots& results, Slots sources, Mode mode) {
+  sources.insert(sources.begin(), address.base);
+  mode.space = address.space;
+  mode.narrow_address = address.narrow;
+  Op& op = in.execute(run, results, sources, mode);
+  op.immediate = address.offset;
+  return op;
+}
+
+}  // namespace tile_verify::ptx
