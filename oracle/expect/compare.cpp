@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "expect/allowance.hpp"
 #include "expect/contract.hpp"
 #include "model/output.hpp"
 #include "model/window.hpp"
@@ -49,8 +50,10 @@ std::vector<Index> wrong_elements(const Case& c, std::span<const std::uint8_t> e
 }
 
 const Fault* first_forbidden_fault(const Contract& contract, std::span<const Fault> faults) {
-  const auto found = std::ranges::find_if(
-      faults, [&](const Fault& fault) { return fault.kind != FaultKind::DiscardedRead || !contract.discarded_reads; });
+  const auto found = std::ranges::find_if_not(faults, [&](const Fault& fault) {
+    return (fault.kind == FaultKind::DiscardedRead && contract.discarded_reads) ||
+           std::ranges::any_of(contract.allow, [&](const Allowance& allowance) { return covers(allowance, fault); });
+  });
   return found == faults.end() ? nullptr : &*found;
 }
 

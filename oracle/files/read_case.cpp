@@ -1,4 +1,5 @@
 // A whole case.
+#include "files/allowances.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
 #include "formats/spelling.hpp"
@@ -60,7 +61,7 @@ Space read_space(const Node& node) {
 }
 
 Contract read_contract(const Node& node) {
-  node.allow_keys({"any_zero_sign", "flushed_subnormals", "discarded_reads", "scale_codes"});
+  node.allow_keys({"any_zero_sign", "flushed_subnormals", "discarded_reads", "scale_codes", "allow"});
   const auto allowed = [&](std::string_view key) { return node.has(key) && node[key].boolean(); };
   Contract contract{allowed("any_zero_sign"), allowed("flushed_subnormals"), allowed("discarded_reads")};
   if (const auto codes = node.find("scale_codes")) {
@@ -70,6 +71,7 @@ Contract read_contract(const Node& node) {
     contract.scale_codes =
         CodeRange{static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(ends[1].integer(first, kLastCode))};
   }
+  if (const auto allow = node.find("allow")) contract.allow = read_allowances(*allow);
   return contract;
 }
 

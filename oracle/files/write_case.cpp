@@ -1,4 +1,5 @@
 // A whole case as JSON.
+#include "files/allowances.hpp"
 #include "files/atomic_file.hpp"
 #include "files/case_writer.hpp"
 #include "files/npy.hpp"
@@ -61,6 +62,7 @@ JsonText contract_json(const Contract& contract) {
   if (contract.discarded_reads) json.add("discarded_reads", boolean_json(true));
   if (const auto& codes = contract.scale_codes)
     json.add("scale_codes", JsonText::list({Index{codes->first}, Index{codes->last}}));
+  if (!contract.allow.empty()) json.add("allow", allowances_json(contract.allow));
   return json;
 }
 
