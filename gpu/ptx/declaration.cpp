@@ -74,6 +74,10 @@ Declaration parse_attributes(Lexer& lexer, StateSpace space) {
       declared.is_pointer = true;
     } else if (attribute == "v2" || attribute == "v4") {
       elements = attribute == "v2" ? 2 : 4;
+    } else if (attribute == "b128") {
+      declared.type = Type::B64;
+      elements = 2;
+      typed = true;
     } else if (attribute == "attribute") {
       lexer.skip_past(")");
     } else if (!space_named(attribute)) {

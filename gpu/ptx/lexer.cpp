@@ -196,8 +196,10 @@ void Lexer::expected(std::string_view what) const {
   throw BadInput(fmt::format("{}:{}: expected {}, found {}", file_, next_.line, what, found));
 }
 
-void Lexer::unsupported(std::string_view what) const {
-  throw Unsupported(fmt::format("{} is not implemented ({}:{})", what, file_, taken_line_));
+void Lexer::unsupported(std::string_view what, std::string_view source) const {
+  throw Unsupported(
+      fmt::format("{}{}{} is not implemented ({}:{})", what, source.empty() ? "" : " at ", source, file_, taken_line_),
+      what);
 }
 
 }  // namespace tile_verify::ptx

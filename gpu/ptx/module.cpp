@@ -14,7 +14,8 @@ std::vector<Declaration> parse_parameters(Lexer& lexer) {
     const bool in_register = lexer.take(".reg");
     if (!in_register) lexer.expect(".param");
     parameters.push_back(parse_declarator(lexer, parse_attributes(lexer, StateSpace::Param)));
-    parameters.back().is_opaque |= in_register;
+    parameters.back().in_register = in_register;
+    parameters.back().is_opaque |= in_register && parameters.back().is_array;
   } while (lexer.take(","));
   lexer.expect(")");
   return parameters;
@@ -45,6 +46,19 @@ void parse_tuning(Lexer& lexer, Function& function) {
 }
 
 }  // namespace
+
+Function parse_prototype(Lexer& lexer) {
+  Function function;
+  function.results = parse_parameters(lexer);
+  function.name = lexer.word();
+  function.parameters = parse_parameters(lexer);
+  parse_tuning(lexer, function);
+  return function;
+}
+
+std::uint64_t function_address(std::string_view name) {
+  return std::uint64_t{0x7E} << 56 | (std::hash<std::string_view>{}(name) << 4 & low_bits(56));
+}
 
 Module::Module(std::string text, std::string name) : text_(std::move(text)), name_(std::move(name)) {
   Lexer lexer(text_, name_);
@@ -80,11 +94,8 @@ void Module::parse_statement(Lexer& lexer) {
 }
 
 void Module::parse_function(Lexer& lexer, bool is_entry) {
-  Function function{.is_entry = is_entry};
-  function.results = parse_parameters(lexer);
-  function.name = lexer.word();
-  function.parameters = parse_parameters(lexer);
-  parse_tuning(lexer, function);
+  Function function = parse_prototype(lexer);
+  function.is_entry = is_entry;
   if (!lexer.take(";")) {
     function.body = lexer;
     lexer.skip_braces();

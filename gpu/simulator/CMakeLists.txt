@@ -1,6 +1,7 @@
 tile_verify_library(simulator
   SOURCES
     decode/builder.cpp decode/registers.cpp decode/instruction.cpp decode/scopes.cpp decode/body.cpp
+    decode/calls.cpp instructions/video.cpp
     instructions/families.cpp instructions/integer.cpp instructions/bits.cpp instructions/float.cpp
     instructions/compare.cpp instructions/convert.cpp instructions/memory.cpp instructions/atomic.cpp
     instructions/async_copy.cpp instructions/exchange.cpp instructions/matrix.cpp instructions/system.cpp
@@ -13,6 +14,7 @@ tile_verify_library(simulator
 if(TILE_VERIFY_TESTS AND CUDAToolkit_FOUND)
   add_subdirectory(snippets)
   tile_verify_tests(ptx_instructions SOURCES tests/instructions_test.cpp tests/snippets_test.cpp
+    tests/folding_test.cpp tests/calls_test.cpp
     LINK tile_verify_ptx_snippets tile_verify_compile)
 endif()
 

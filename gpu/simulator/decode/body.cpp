@@ -1,9 +1,10 @@
 // Reads a function's statements into the program. A guard becomes a branch, and a call becomes a copy of its callee.
-#include "decode/scopes.hpp"
+#include "decode/calls.hpp"
 #include "instructions/families.hpp"
 #include "ptx/entry.hpp"
 
 #include <fmt/format.h>
+#include <tile_verify/refusal.hpp>
 
 #include <algorithm>
 
@@ -11,24 +12,48 @@ namespace tile_verify::ptx {
 namespace {
 
 constexpr int kDeepestCall = 64;
+constexpr std::size_t kMostMissing = 50;
+
+// What the readers of one kernel's functions share.
+struct Survey {
+  std::vector<Unsupported> missing;  // The first use of each feature.
+  std::optional<std::vector<const Function*>> addressed;
+
+  void note(const Unsupported& error) {
+    if (missing.size() <= kMostMissing && std::ranges::count(missing, error.feature, &Unsupported::feature) == 0) {
+      missing.push_back(error);
+    }
+  }
+
+  void require_nothing_missing() const {
+    std::string list;
+    for (std::size_t i = 0; i < missing.size(); ++i) {
+      list += fmt::format("{}{}", i == 0 ? "" : "; ", i < kMostMissing ? missing[i].what() : "and more");
+    }
+    if (!missing.empty()) throw Unsupported(list);
+  }
+};
 
 class BodyReader {
  public:
-  BodyReader(Builder& builder, const Function& function, const BodyReader* caller)
+  BodyReader(Builder& builder, Survey& survey, const Function& function, const BodyReader* caller)
       : builder_(builder),
+        survey_(survey),
         function_(function),
         caller_(caller),
         lexer_(*function.body),
         scopes_(builder, lexer_),
         site_(caller ? caller->site_ : Site{}) {}
 
-  // `arguments` are the variables that the function's results and then its parameters stand for.
-  void read(std::span<const Symbol> arguments) {
+  // `arguments` are what the function's results and then its parameters stand for.
+  void read(std::span<const Term> arguments) {
     scopes_.open();
     auto argument = arguments.begin();
     for (const auto* list : {&function_.results, &function_.parameters}) {
       for (const Declaration& parameter : *list) {
-        if (parameter.is_opaque) lexer_.unsupported(fmt::format("the kind of the parameter {}", parameter.name));
+        if (parameter.is_opaque || (parameter.in_register && !caller_)) {
+          lexer_.unsupported(fmt::format("the kind of the parameter {}", parameter.name));
+        }
         scopes_.bind(parameter.name, *argument++);
       }
     }
@@ -45,6 +70,19 @@ class BodyReader {
   void read_statement() {
     if (lexer_.take("{")) return scopes_.open();
     if (lexer_.take("}")) return scopes_.close();
+    const Lexer start = lexer_;
+    const std::size_t depth = scopes_.depth();
+    try {
+      read_simple_statement();
+    } catch (const Unsupported& error) {
+      survey_.note(error);
+      while (scopes_.depth() > depth) scopes_.close();
+      lexer_ = start;
+      lexer_.skip_past(";");
+    }
+  }
+
+  void read_simple_statement() {
     if (lexer_.peek().kind == TokenKind::Directive) return read_directive();
     std::optional<Term> guard;
     if (lexer_.take("@")) guard = scopes_.parse_term();
@@ -63,11 +101,15 @@ class BodyReader {
     if (directive == "loc") return read_location();
     if (directive == "pragma") return lexer_.skip_past(";");
     if (const auto space = space_named(directive)) return scopes_.parse_variables(*space);
-    if (directive == "callprototype" || directive == "calltargets") lexer_.unsupported("an indirect call");
     lexer_.unsupported(fmt::format("the directive .{}", directive));
   }
 
   void read_label(std::string_view name) {
+    if (lexer_.take(".calltargets")) return lexer_.skip_past(";");
+    if (lexer_.take(".callprototype")) {
+      prototypes_[name] = parse_prototype(lexer_);
+      return lexer_.expect(";");
+    }
     if (!lexer_.take(".branchtargets")) return scopes_.define_label(name);
     std::vector<std::string_view>& targets = branch_tables_[name];
     do targets.push_back(lexer_.word());
@@ -156,50 +198,71 @@ class BodyReader {
     const Slot index = decoded.source(0, Type::U32);
     for (std::size_t i = 0; i < table->second.size(); ++i) {
       if (builder_.next_op() >= kMostOps) decoded.unsupported();
-      branch(Term{.slot = equals(decoded, index, static_cast<std::uint32_t>(i))}, table->second[i]);
+      branch(Term{.slot = equals(decoded, index, i, Type::U32)}, table->second[i]);
     }
     decoded.execute(trap, {}, {});
   }
 
-  std::vector<Symbol> read_call_list() {
-    std::vector<Symbol> symbols;
-    lexer_.expect("(");
-    while (!lexer_.take(")")) {
-      if (!symbols.empty()) lexer_.expect(",");
-      const Term term = scopes_.parse_term();
-      if (term.kind != Term::Kind::Symbol) lexer_.unsupported("a call that passes registers");
-      symbols.push_back(term.symbol);
+  bool would_recurse(const Function& callee) const {
+    int depth = 0;
+    for (const BodyReader* active = this; active; active = active->caller_) {
+      if (&active->function_ == &callee || ++depth > kDeepestCall) return true;
     }
-    return symbols;
+    return false;
   }
 
   void read_call() {
-    std::vector<Symbol> symbols;
-    if (lexer_.peek().text == "(") {
-      symbols = read_call_list();
-      lexer_.expect(",");
+    const CallStatement call = parse_call(lexer_, scopes_, *builder_.program().module);
+    if (!call.callee) return read_indirect_call(call);
+    const std::string_view name = call.callee->name;
+    if (!call.fits(*call.callee)) lexer_.malformed("the call does not fit the parameters of " + plain_name(name));
+    if (would_recurse(*call.callee)) lexer_.unsupported("recursion in " + plain_name(name));
+    inline_call(call, *call.callee);
+  }
+
+  void inline_call(const CallStatement& call, const Function& callee) {
+    Instruction decoded = instruction({});
+    scopes_.open();
+    const std::vector<Term> passed = pass_arguments(decoded, call, callee);
+    if (callee.body) {
+      BodyReader(builder_, survey_, callee, this).read(passed);
+    } else {
+      std::vector<Symbol> symbols;
+      for (const Term& term : passed) {
+        if (term.kind == Term::Kind::Symbol) symbols.push_back(term.symbol);
+      }
+      if (!call_system(decoded, callee.name, symbols)) {
+        lexer_.unsupported("the external function " + plain_name(callee.name));
+      }
     }
-    const Function* callee = builder_.program().module->function(lexer_.word());
-    if (!callee) lexer_.unsupported("an indirect call");
-    if (lexer_.take(",")) std::ranges::copy(read_call_list(), std::back_inserter(symbols));
-    if (symbols.size() != callee->results.size() + callee->parameters.size()) {
-      lexer_.malformed(fmt::format("the call does not fit the parameters of {}", plain_name(callee->name)));
+    return_results(decoded, call, callee, passed);
+    scopes_.close();
+  }
+
+  // Every function that the pointer may name is inlined, behind a test of the pointer.
+  void read_indirect_call(const CallStatement& call) {
+    if (!survey_.addressed) survey_.addressed = addressed_functions(*builder_.program().module);
+    const auto prototype = prototypes_.find(call.prototype);
+    Instruction decoded = instruction({});
+    std::vector<std::uint32_t> returns;
+    for (const Function* callee : *survey_.addressed) {
+      if (!callee->body || !call.fits(*callee) || would_recurse(*callee)) continue;
+      if (prototype != prototypes_.end() && !have_one_signature(prototype->second, *callee)) continue;
+      const Slot is_it = equals(decoded, call.pointer.slot, function_address(callee->name), Type::U64);
+      const std::uint32_t skip = builder_.next_op();
+      builder_.emit(OpKind::Branch, {}, {&is_it, 1}).mode.variant = 0;
+      inline_call(call, *callee);
+      returns.push_back(builder_.next_op());
+      builder_.emit(OpKind::Jump, {}, {});
+      builder_.program().ops[skip].immediate = builder_.next_op();
     }
-    if (!callee->body) {
-      Instruction decoded = instruction({});
-      if (!call_system(decoded, callee->name, symbols))
-        lexer_.unsupported("the external function " + plain_name(callee->name));
-      return;
-    }
-    int depth = 0;
-    for (const BodyReader* active = this; active; active = active->caller_) {
-      if (&active->function_ == callee || ++depth > kDeepestCall)
-        lexer_.unsupported("recursion in " + plain_name(callee->name));
-    }
-    BodyReader(builder_, *callee, this).read(symbols);
+    builder_.begin_instruction(site_);
+    emit_missed_call(decoded, call.pointer.slot);
+    for (const std::uint32_t jump : returns) builder_.program().ops[jump].immediate = builder_.next_op();
   }
 
   Builder& builder_;
+  Survey& survey_;
   const Function& function_;
   const BodyReader* caller_;
   Lexer lexer_;
@@ -207,6 +270,7 @@ class BodyReader {
   Site site_;
   std::map<Position, SourceLine> own_lines_;
   std::map<std::string_view, std::vector<std::string_view>> branch_tables_;
+  std::map<std::string_view, Function> prototypes_;
 };
 
 }  // namespace
@@ -215,10 +279,19 @@ Program decode(const Module& module, const Function& entry) {
   if (module.address_bits() != 64) throw Unsupported(module.name() + ": only .address_size 64 is implemented");
   if (!entry.results.empty()) entry.body->malformed("a kernel cannot return a value");
   Builder builder(module, entry);
-  std::vector<Symbol> parameters;
-  for (const std::uint64_t offset : parameter_offsets(entry)) parameters.push_back({StateSpace::Param, offset});
-  builder.program().parameter_bytes = parameters.back().address;
-  BodyReader(builder, entry, nullptr).read(parameters);
+  std::vector<Term> parameters;
+  for (const std::uint64_t offset : parameter_offsets(entry)) {
+    parameters.push_back({.kind = Term::Kind::Symbol, .symbol = {StateSpace::Param, offset}});
+  }
+  builder.program().parameter_bytes = parameters.back().symbol.address;
+  Survey survey;
+  try {
+    BodyReader(builder, survey, entry, nullptr).read(parameters);
+  } catch (const BadInput&) {
+    // A statement that was skipped may have declared what now seems to be missing.
+    if (survey.missing.empty()) throw;
+  }
+  survey.require_nothing_missing();
   builder.begin_instruction({.opcode = "exit"});
   builder.emit(OpKind::Exit, {}, {});
   return builder.finish();

@@ -22,6 +22,10 @@ Instruction::Instruction(Builder& builder, const Lexer& lexer, std::string_view 
     modifiers_.push_back(opcode.substr(dot + 1, next - dot - 1));
     dot = next;
   }
+  // A 128-bit register is a vector of its halves.
+  if ((mnemonic_ == "mov" || mnemonic_ == "ld" || mnemonic_ == "st") && take("b128")) {
+    modifiers_.insert(modifiers_.end(), {"v2", "b64"});
+  }
 }
 
 bool Instruction::take(std::string_view modifier) {
@@ -68,6 +72,14 @@ Type Instruction::last_type() const {
   unsupported();
 }
 
+std::optional<std::string_view> Instruction::take_matching(bool (*matches)(std::string_view)) {
+  const auto found = std::ranges::find_if(modifiers_, matches);
+  if (found == modifiers_.end()) return std::nullopt;
+  const std::string_view modifier = *found;
+  modifiers_.erase(found);
+  return modifier;
+}
+
 StateSpace Instruction::take_space() {
   for (const std::string_view modifier : modifiers_) {
     if (const auto space = space_named(modifier); space && take(modifier)) return *space;
@@ -83,6 +95,7 @@ int Instruction::take_vector() {
 void Instruction::finish() const {
   const auto seconds = std::ranges::count_if(operands_, [](const Operand& each) { return each.second.has_value(); });
   require(modifiers_.empty() && seconds == (second_result_taken_ ? 1 : 0));
+  require(std::ranges::all_of(operands_, [](const Operand& each) { return each.coordinates.empty(); }));
 }
 
 void Instruction::expect_operands(std::size_t count) const {
@@ -111,20 +124,27 @@ bool Instruction::is_predicate(std::size_t operand) const {
 }
 
 Slot Instruction::value_of(const Term& term, Type type) {
+  require(term.selector.empty() && !term.has_minus && term.elements == 1);
+  const auto displaced = [&](Slot value) {
+    if (term.displacement == 0) return value;
+    require(is_integer(type));
+    return sum_of(*this, value, constant(term.displacement));
+  };
   switch (term.kind) {
-    case Term::Kind::Register:
-      require(term.displacement == 0);
-      return term.negated ? logical_not(*this, term.slot) : term.slot;
+    case Term::Kind::Register: return term.negated ? logical_not(*this, term.slot) : displaced(term.slot);
     case Term::Kind::Literal: return constant(term.literal.as(type));
     case Term::Kind::Symbol: return constant(term.symbol.address + term.displacement);
-    case Term::Kind::Special: return special_register(*this, term.name);
+    case Term::Kind::Special: return displaced(special_register(*this, term.name));
     default: malformed("cannot read '_'");
   }
 }
 
 Slot Instruction::destination_of(const Term& term) {
   if (term.kind == Term::Kind::Sink) return temporary(64);
-  if (term.kind != Term::Kind::Register || term.negated) malformed("can only write to a register");
+  if (term.kind != Term::Kind::Register || term.negated || term.has_minus || term.displacement != 0) {
+    malformed("can only write to a register");
+  }
+  require(term.selector.empty() && term.elements == 1);
   return term.slot;
 }
 
@@ -156,6 +176,23 @@ std::uint64_t Instruction::literal(std::size_t operand) const {
   const Term& term = list_at(operand, 1).terms[0];
   if (term.kind != Term::Kind::Literal) malformed(fmt::format("takes a number as operand {}", operand + 1));
   return term.literal.bits;
+}
+
+std::string_view Instruction::take_selector(std::size_t operand) {
+  list_at(operand, 1);
+  return std::exchange(operands_[operand].terms[0].selector, {});
+}
+
+bool Instruction::take_minus(std::size_t operand) {
+  list_at(operand, 1);
+  return std::exchange(operands_[operand].terms[0].has_minus, false);
+}
+
+Slots Instruction::take_coordinates(std::size_t operand) {
+  Slots slots;
+  for (const Term& term : at(operand).coordinates) slots.push_back(value_of(term, Type::S32));
+  operands_[operand].coordinates.clear();
+  return slots;
 }
 
 std::optional<Symbol> Instruction::symbol(std::size_t operand) const {
@@ -202,6 +239,12 @@ Op& Instruction::collective(Handler run, const Slots& results, Slots sources, Sl
   return op;
 }
 
+void Instruction::lower_to(std::string_view opcode, std::vector<Operand> operands) {
+  Instruction part(builder_, lexer_, opcode, std::move(operands), in_entry_);
+  family_of(part.mnemonic())(part);
+  part.finish();
+}
+
 void Instruction::remark(Remark::Kind kind, std::uint32_t product_site) {
   std::vector<Remark>& remarks = builder_.program().remarks;
   execute(note_remark, {}, {}).immediate = std::ssize(remarks);
@@ -214,8 +257,8 @@ void Instruction::require(bool implemented) const {
 
 void Instruction::unsupported() const {
   const Program& program = builder_.program();
-  const std::string source = program.sites.back().own.line ? " at " + program.source_of(builder_.site()) : "";
-  lexer_.unsupported(fmt::format("the instruction {}{}", opcode_, source));
+  const std::string source = program.sites.back().own.line ? program.source_of(builder_.site()) : "";
+  lexer_.unsupported(fmt::format("the instruction {}", opcode_), source);
 }
 
 void Instruction::malformed(std::string_view cause) const { lexer_.malformed(fmt::format("{} {}", opcode_, cause)); }

@@ -16,12 +16,18 @@ struct Term {
   std::string_view name;
   bool negated = false;
   std::int64_t displacement = 0;
+  int elements = 1;           // Of a vector register, in consecutive slots.
+  std::string_view selector;  // Such as "b0" in "a.b0".
+  bool has_minus = false;
 };
+
+inline Term register_term(Slot slot) { return {.kind = Term::Kind::Register, .slot = slot}; }
 
 struct Operand {
   std::vector<Term> terms;     // Several between braces.
   std::optional<Term> second;  // After a bar, as in "d|p".
   bool is_address = false;
+  std::vector<Term> coordinates;  // As in "[map, {x, y}]".
 };
 
 struct Address {
@@ -49,6 +55,7 @@ class Instruction {
   Type take_type();
   Type take_type(std::initializer_list<Type> allowed);
   Type last_type() const;
+  std::optional<std::string_view> take_matching(bool (*matches)(std::string_view));  // The first such modifier.
   StateSpace take_space();
   int take_vector();  // 1 without ".v2" and the like.
   void finish() const;
@@ -64,6 +71,9 @@ class Instruction {
   Slots results(std::size_t operand, std::size_t count);
   std::optional<Slot> second_result();
   std::uint64_t literal(std::size_t operand) const;
+  std::string_view take_selector(std::size_t operand);  // Empty if it has none.
+  bool take_minus(std::size_t operand);
+  Slots take_coordinates(std::size_t operand);
   std::optional<Symbol> symbol(std::size_t operand) const;
   Address address(std::size_t operand, StateSpace space);
 
@@ -72,6 +82,7 @@ class Instruction {
   Slot compute(Rule rule, Slot result, Slots sources, Mode mode = {});
   Op& execute(Handler run, const Slots& results, const Slots& sources, Mode mode = {});
   Op& collective(Handler run, const Slots& results, Slots sources, Slot members, Mode mode = {});
+  void lower_to(std::string_view opcode, std::vector<Operand> operands);  // Emits another instruction's operations.
   void remark(Remark::Kind kind, std::uint32_t product_site = 0);
 
   void require(bool implemented) const;

@@ -17,7 +17,7 @@ class Scopes {
 
   void parse_registers();  // After ".reg".
   void parse_variables(StateSpace space);
-  void bind(std::string_view name, Symbol symbol);
+  void bind(std::string_view name, const Term& term);
   void define_label(std::string_view name);
   void aim(std::uint32_t op, std::string_view label);  // The label may come later.
 
@@ -29,6 +29,7 @@ class Scopes {
   struct Numbered {
     std::uint64_t count = 0;
     int bits = 0;
+    int elements = 1;
   };
 
   struct Scope {
@@ -39,7 +40,10 @@ class Scopes {
     std::uint64_t local_mark = 0;
   };
 
+  Term new_register(int bits, int elements);
+  std::optional<Term> declared(std::string_view name);
   Term look_up(std::string_view name);
+  std::vector<Term> parse_list();
 
   Builder& builder_;
   Lexer& lexer_;

@@ -38,16 +38,30 @@ u32 funnel_shift(u32 low, u32 high, u32 count, Mode mode) {
   return static_cast<u32>(Left ? pair << count >> 32 : pair >> count);
 }
 
+// Only the 32-bit forms cut a position and a length to 8 bits.
 template <class T>
-u64 extract(T a, u8 position, u8 length) {
+using FieldCount = std::conditional_t<sizeof(T) == 8, u32, u8>;
+
+template <class T>
+u64 extract(T a, FieldCount<T> position, FieldCount<T> length) {
   if (length == 0) return 0;
   return extended(static_cast<u64>(shift_right(a, position)), std::min<u32>(length, 64), std::is_signed_v<T>);
 }
 
-u64 insert(u64 inserted, u64 into, u16 position_and_length) {
-  const u32 position = position_and_length & 0xFF;
-  const u64 mask = shift_left(low_bits(position_and_length >> 8), position);
+template <class T>
+u64 insert(u64 inserted, u64 into, u64 position_and_length) {
+  const auto position = static_cast<FieldCount<T>>(position_and_length);
+  const u64 mask = shift_left(low_bits(static_cast<FieldCount<T>>(position_and_length >> 32)), position);
   return (into & ~mask) | (shift_left(inserted, position) & mask);
+}
+
+u32 nth_set_bit(u32 mask, u32 base, s32 offset) {
+  s64 left = std::max<s64>(std::abs(s64{offset}), 1);
+  for (u32 position = base; position < 32; position += offset > 0 ? 1 : -1) {
+    if ((mask >> position & 1) != 0 && --left == 0) return position;
+    if (offset == 0) break;
+  }
+  return ~u32{0};
 }
 
 u32 mask_of(u32 position, u32 length, Mode mode) {
@@ -121,9 +135,15 @@ void decode_logic(Instruction& in) {
 
 void decode_truth_table(Instruction& in) {
   in.take_type({B32});
-  in.expect_operands(5);
-  in.compute(rule<truth_table>(Flow::Bitwise), in.result(), {in.source(1, B32), in.source(2, B32), in.source(3, B32)},
-             {.variant = static_cast<u8>(in.literal(4))});
+  const std::optional<Rule> logic = take_logic(in);
+  in.expect_operands(logic ? 6 : 5);
+  const Slot bits = in.compute(rule<truth_table>(Flow::Bitwise), in.result(),
+                               {in.source(1, B32), in.source(2, B32), in.source(3, B32)},
+                               {.variant = static_cast<u8>(in.literal(4))});
+  if (!logic) return;
+  const std::optional<Slot> predicate = in.second_result();
+  if (!predicate) in.malformed("needs a predicate as its second result");
+  in.compute(*logic, *predicate, {logical_not(in, equals(in, bits, 0, U32)), in.source(5, Pred)});
 }
 
 void decode_shift(Instruction& in) {
@@ -154,9 +174,16 @@ void decode_extract(Instruction& in) {
 }
 
 void decode_insert(Instruction& in) {
-  const Slots sources = in.sources_from(1, in.take_type({B32, B64}), 4);
-  const Slot place = joined(in, in.temporary(16), sources[2], sources[3], 8);
-  in.compute(rule<insert>(Flow::Bitwise, kThirdSteers), in.result(), {sources[0], sources[1], place});
+  const Type type = in.take_type({B32, B64});
+  const Slots sources = in.sources_from(1, type, 4);
+  const Slot place = joined(in, in.temporary(64), sources[2], sources[3], 32);
+  in.compute(
+      type == B32 ? rule<insert<u32>>(Flow::Bitwise, kThirdSteers) : rule<insert<u64>>(Flow::Bitwise, kThirdSteers),
+      in.result(), {sources[0], sources[1], place});
+}
+
+void decode_nth_set_bit(Instruction& in) {
+  in.compute(rule<nth_set_bit>(), in.result(), in.sources_from(1, in.take_type({B32}), 3));
 }
 
 void decode_mask(Instruction& in) {
@@ -183,10 +210,29 @@ void decode_find(Instruction& in) {
   emit_unary(in, find, in.take_type({U32, U64, S32, S64}));
 }
 
+void move_vector(Instruction& in, Type type, std::size_t count) {
+  Slots values;
+  if (type == B64 && count == 2 && in.terms_in(1) == 4) {  // The quarters of a 128-bit register.
+    const Slots parts = in.sources(1, B32, 4);
+    values = {joined(in, in.temporary(64), parts[0], parts[1], 32),
+              joined(in, in.temporary(64), parts[2], parts[3], 32)};
+  } else {
+    // Through copies, since the results may be the sources in another order.
+    for (const Slot value : in.sources(1, type, count))
+      values.push_back(copy_to(in, in.temporary(bits_of(type)), value));
+  }
+  const bool splits = type == B64 && count == 2 && in.terms_in(0) == 4;
+  const Slots results = in.results(0, splits ? 4 : count);
+  for (int i = 0; i < std::ssize(results); ++i) {
+    splits ? field_of(in, results[i], values[i / 2], i % 2 * 32, 32) : copy_to(in, results[i], values[i]);
+  }
+}
+
 void decode_move(Instruction& in) {
   const Type type = in.take_type();
-  in.require(in.take_vector() == 1);
+  const int count = in.take_vector();
   in.expect_operands(2);
+  if (count > 1) return move_vector(in, type, count);
   const std::size_t parts = std::max(in.terms_in(0), in.terms_in(1));
   in.require(parts == 1 || (is_untyped(type) && (parts == 2 || parts == 4)));
   const int bits = bits_of(type) / static_cast<int>(parts);
@@ -238,6 +284,7 @@ constexpr Mnemonic kMnemonics[] = {
     {"szext", decode_mask},
     {"prmt", decode_permute},
     {"bfind", decode_find},
+    {"fns", decode_nth_set_bit},
     {"mov", decode_move},
     {"cvta", decode_address_conversion},
     {"isspacep", decode_space_test},

@@ -142,9 +142,9 @@ constexpr Mnemonic kMnemonics[] = {
 
 std::span<const Mnemonic> comparison_mnemonics() { return comparison::kMnemonics; }
 
-Slot equals(Instruction& in, Slot value, std::uint32_t constant) {
+Slot equals(Instruction& in, Slot value, std::uint64_t constant, Type type) {
   return comparison::compare(in, in.temporary(1), value, in.constant(constant),
-                             {.type = Type::U32, .variant = comparison::kEqual});
+                             {.type = type, .variant = comparison::kEqual});
 }
 
 }  // namespace tile_verify::ptx

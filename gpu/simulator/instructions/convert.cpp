@@ -58,9 +58,10 @@ double whole(double value, Rounding rounding) {
   }
 }
 
-// In a conversion, .ftz applies to f32 alone.
+// In a conversion, .ftz applies to f32 alone, and ptxas drops it from one to f16.
 double float_value(u64 a, Mode mode) {
-  if (mode.source_type != UE8M0) return widened(format_of(mode.source_type), a, mode.ftz && mode.source_type == F32);
+  const bool flushes = mode.ftz && mode.source_type == F32 && mode.type != F16;
+  if (mode.source_type != UE8M0) return widened(format_of(mode.source_type), a, flushes);
   return (a & 0xFF) == 0xFF ? std::numeric_limits<double>::quiet_NaN() : power_of_two(static_cast<int>(a & 0xFF) - 127);
 }
 
@@ -87,6 +88,14 @@ u64 float_to_float(u64 a, Mode mode) {
   return mode.type == TF32 ? bits << 13 : bits;
 }
 
+// ptxas makes cvt.rna an integer sum and a mask, so a NaN with only low bits becomes an infinity.
+u32 to_tf32_away(u32 a, Mode mode) {
+  constexpr u32 kUnit = 1 << 13;
+  const auto is_finite = [](u32 bits) { return std::isfinite(std::bit_cast<float>(bits)); };
+  const u32 rounded = (is_finite(a) ? a + kUnit / 2 : a) & -kUnit;
+  return mode.satfinite && !is_finite(rounded) ? rounded - kUnit : rounded;
+}
+
 // The conversions of every dequantizer's inner loop, with their formats known to the compiler.
 template <Type From>
 float to_f32(u64 a) {
@@ -99,6 +108,7 @@ u64 from_f32(float a) {
 }
 
 Rule float_rule(Mode mode) {
+  if (mode.type == TF32 && mode.rounding == Rounding::NearestAway) return rule<to_tf32_away>();
   if (mode.rounding == Rounding::NearestEven && !mode.integral && !mode.ftz && !mode.sat && !mode.relu &&
       !mode.satfinite) {
     if (mode.type == F32 && mode.source_type == F16) return rule<to_f32<F16>>();
@@ -150,6 +160,7 @@ Mode take_mode(Instruction& in, Type to, Type from) {
 }
 
 void decode_cvt(Instruction& in) {
+  if (in.take("pack")) return decode_pack(in);
   const Type to = in.take_type();
   const Type from = in.take_type();
   const Mode mode = take_mode(in, to, from);

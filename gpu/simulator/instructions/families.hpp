@@ -16,6 +16,7 @@ Decode family_of(std::string_view mnemonic);  // Null for one that is not implem
 
 std::span<const Mnemonic> integer_mnemonics();
 std::span<const Mnemonic> bit_mnemonics();
+std::span<const Mnemonic> video_mnemonics();
 std::span<const Mnemonic> float_mnemonics();
 std::span<const Mnemonic> comparison_mnemonics();
 std::span<const Mnemonic> conversion_mnemonics();
@@ -29,12 +30,15 @@ std::span<const Mnemonic> system_mnemonics();
 // These emit operations, and return the register that holds the answer.
 Slot copy_to(Instruction& in, Slot result, Slot value);
 Slot logical_not(Instruction& in, Slot predicate);
-Slot equals(Instruction& in, Slot value, std::uint32_t constant);
+Slot equals(Instruction& in, Slot value, std::uint64_t constant, Type type);
+Slot sum_of(Instruction& in, Slot a, Slot b);
 Slot field_of(Instruction& in, Slot result, Slot value, int position, int bits);
 Slot joined(Instruction& in, Slot result, Slot low, Slot high, int bits_of_each);
 Slot special_register(Instruction& in, std::string_view name);
 // Applies the rule to each half of a pair, or just applies it.
 Slot compute_each(Instruction& in, Type type, Rule rule, Slot result, const Slots& sources, Mode mode);
+
+void decode_pack(Instruction& in);  // cvt.pack
 
 std::optional<Rounding> take_rounding(Instruction& in);
 // Takes ".and", ".or" or ".xor".

@@ -116,16 +116,27 @@ Rule exact_rule(Instruction& in, Mode mode) {
   }
 }
 
+// As in add.f32.bf16, where every source but the last is narrow.
+void widen_sources(Instruction& in, Slots& sources, Type narrow) {
+  for (Slot& source : std::span(sources).first(sources.size() - 1)) {
+    const Slot wide = in.temporary(32);
+    in.lower_to(narrow == F16 ? "cvt.f32.f16" : "cvt.f32.bf16", {{{register_term(wide)}}, {{register_term(source)}}});
+    source = wide;
+  }
+}
+
 template <Operation Which>
 void decode_arithmetic(Instruction& in) {
   const Type type = take_float_type(in);
+  const auto narrow = type == F32 && Which != kMultiply ? in.take_one_of({"f16", "bf16"}) : std::nullopt;
   const std::optional<Rounding> rounding = take_rounding(in);
   const Mode mode{.type = element_of(type),
                   .rounding = rounding.value_or(Rounding::NearestEven),
                   .ftz = in.take("ftz"),
                   .sat = in.take("sat"),
                   .relu = in.take("relu")};
-  const Slots sources = in.sources_from(1, type, Which == kFusedMultiplyAdd ? 3 : 2);
+  Slots sources = in.sources_from(1, type, Which == kFusedMultiplyAdd ? 3 : 2);
+  if (narrow) widen_sources(in, sources, *narrow == 0 ? F16 : BF16);
   for (const Slot source : sources) {
     const auto product = in.builder().fusable_site(source);
     if (product && !rounding && Which <= kSubtract) in.remark(Remark::Kind::Fusable, *product);
@@ -161,11 +172,14 @@ void decode_extreme(Instruction& in) {
                   .ftz = in.take("ftz"),
                   .keeps_nan = in.take("NaN"),
                   .xorsign = in.take("xorsign")};
-  in.require(in.take("abs") == mode.xorsign);
+  const bool of_magnitudes = in.take("abs");
+  in.require(in.operand_count() == 4 ? !mode.xorsign && type == F32 : of_magnitudes == mode.xorsign);
   const Rule chosen = for_float(in, mode.type, [](auto element) { return rule<extreme<element()>>(); });
   Slots sources = in.sources_from(1, type, in.operand_count() == 4 ? 3 : 2);
-  if (sources.size() == 3)
-    sources = {compute_each(in, type, chosen, in.temporary(32), {sources[0], sources[1]}, mode), sources[2]};
+  if (sources.size() == 3) {
+    for (Slot& source : sources) source = of_magnitudes ? field_of(in, in.temporary(32), source, 0, 31) : source;
+    sources = {in.compute(chosen, in.temporary(32), {sources[0], sources[1]}, mode), sources[2]};
+  }
   compute_each(in, type, chosen, in.result(), sources, mode);
 }
 

@@ -20,13 +20,15 @@ s32 saturated(s64 value) { return static_cast<s32>(std::clamp<s64>(value, INT32_
 s32 add_saturating(s32 a, s32 b) { return saturated(s64{a} + b); }
 s32 subtract_saturating(s32 a, s32 b) { return saturated(s64{a} - b); }
 
-u64 add_with_carry(u64 a, u64 b, bool carry, Mode mode) { return mode.variant != 0 ? a - b - carry : a + b + carry; }
+// A difference is a + ~b + carry, so the flag is set where nothing was borrowed. The manual has it the other way round,
+// which shows only if a chain mixes sums and differences.
+u64 add_with_carry(u64 a, u64 b, bool carry, Mode mode) { return a + (mode.variant != 0 ? ~b : b) + carry; }
 
 bool carry_out(u64 a, u64 b, bool carry, Mode mode) {
   const int bits = bits_of(mode.type);
   const __uint128_t x = a & low_bits(bits);
-  const __uint128_t y = b & low_bits(bits);
-  return (mode.variant != 0 ? x - y - carry : x + y + carry) >> bits != 0;
+  const __uint128_t y = (mode.variant != 0 ? ~b : b) & low_bits(bits);
+  return (x + y + carry) >> bits != 0;
 }
 
 template <class T>
@@ -103,7 +105,7 @@ Type take_whole_type(Instruction& in) { return in.take_type({U16, U32, U64, S16,
 Type take_type_or_pair(Instruction& in) { return in.take_type({U16, U32, U64, S16, S32, S64, U16x2, S16x2}); }
 
 void emit_carrying(Instruction& in, Slots sources, Mode mode, bool reads_carry, bool writes_carry) {
-  if (reads_carry) sources.push_back(in.builder().carry());
+  sources.push_back(reads_carry ? in.builder().carry() : in.constant(mode.variant));
   const Slot sum = in.compute(rule<add_with_carry>(), in.temporary(bits_of(mode.type)), sources, mode);
   if (writes_carry) in.compute(rule<carry_out>(), in.builder().carry(), sources, mode);
   copy_to(in, in.result(), sum);
@@ -151,7 +153,15 @@ void decode_product(Instruction& in) {
 
 void decode_product_24(Instruction& in) {
   const Mode mode{.type = in.take_type({U32, S32}), .variant = static_cast<u8>(16 * in.require_one_of({"lo", "hi"}))};
-  in.compute(rule<multiply_24>(), in.result(), in.sources_from(1, mode.type, in.mnemonic() == "mad24" ? 3 : 2), mode);
+  const bool adds = in.mnemonic() == "mad24";
+  const bool saturates = adds && mode.type == S32 && mode.variant != 0 && in.take("sat");
+  const Slots sources = in.sources_from(1, mode.type, adds ? 3 : 2);
+  if (!saturates) {
+    in.compute(rule<multiply_24>(), in.result(), sources, mode);
+    return;
+  }
+  const Slot product = in.compute(rule<multiply_24>(), in.temporary(32), {sources[0], sources[1]}, mode);
+  in.compute(rule<add_saturating>(), in.result(), {product, sources[2]});
 }
 
 void decode_division(Instruction& in) {
@@ -204,5 +214,9 @@ constexpr Mnemonic kMnemonics[] = {
 }  // namespace integer
 
 std::span<const Mnemonic> integer_mnemonics() { return integer::kMnemonics; }
+
+Slot sum_of(Instruction& in, Slot a, Slot b) {
+  return in.compute(rule<integer::add>(Flow::Upward), in.temporary(in.builder().width_of(a)), {a, b});
+}
 
 }  // namespace tile_verify::ptx

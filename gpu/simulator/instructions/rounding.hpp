@@ -86,6 +86,11 @@ inline u64 narrowed(FloatFormat format, double value, Rounding rounding, bool st
 inline u64 finished(FloatFormat format, double value, Mode mode) {
   if (mode.sat) value = value > 0 ? std::min(value, 1.0) : 0.0;
   if (mode.relu && value <= 0) value = 0;
+  if (mode.ftz && std::abs(value) < power_of_two(1 - format.bias()) && format.fraction_bits != 52) {
+    // It is flushed unless rounding at full precision, as if exponents had no limit, makes it normal.
+    const u64 doubled = narrowed(format, 2 * value, mode.rounding);
+    return (doubled & format.sign()) | (doubled >> 1 & u64{1} << format.fraction_bits);
+  }
   const u64 bits =
       format.fraction_bits == 52 ? std::bit_cast<u64>(value) : narrowed(format, value, mode.rounding, mode.satfinite);
   return mode.ftz ? flushed(format, bits) : bits;

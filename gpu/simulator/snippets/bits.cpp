@@ -2,6 +2,7 @@
 #include "host.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace tile_verify::ptx::snippets {
 namespace {
@@ -117,6 +118,23 @@ Snippets bit_snippets() {
   table.add("szext.clamp.s32", {S32, S32, U32},
             [](R r) { return extracted<32, true>({r.a, 0, std::min<u64>(r.b, 32)}); });
   table.add("szext.wrap.u32", {U32, U32, U32}, [](R r) { return extracted<32, false>({r.a, 0, r.b % 32}); });
+  table.add_body("lop3.and.b32 _|d, a, b, a, 0xC0, c;", {Pred, B32, B32, Pred},
+                 [](R r) -> u64 { return (r.a & r.b) != 0 && r.c != 0; });
+  table.add_body("and.b32 b, b, 31; fns.b32 d, a, b, c;", three, [](R r) -> u64 {
+    const s64 offset = as<s32>(r.c);
+    const u64 base = r.b % 32;
+    for (u64 i = 0; i < 32; ++i) {
+      const u64 passed = r.a & low_bits(std::max(i, base) + 1) & ~low_bits(std::min(i, base));
+      const bool is_on_its_side = offset == 0 ? i == base : offset > 0 ? i >= base : i <= base;
+      if (bit(r.a, i) != 0 && is_on_its_side && std::popcount(passed) == std::max<s64>(std::abs(offset), 1)) return i;
+    }
+    return ~u64{0};
+  });
+  table.add_body(".reg .v2 .b32 v; mov.v2.b32 v, {a, b}; mov.v2.b32 v, {v.g, v.x}; mov.b64 d, v;", {B64, B32, B32},
+                 [](R r) { return r.b | r.a << 32; });
+  table.add_body(".reg .b128 v; mov.b128 v, {a, b}; mov.b128 {_, d}, v;", {B64, B64, B64}, [](R r) { return r.b; }, 90);
+  table.add_body(".reg .v4 .b32 v<2>; ld.v4.b32 v1, [%rd0]; sub.u32 d, v1.x, v1.z;", {B32, B32, B32},
+                 [](R r) { return r.a - r.b; });
   table.add_body("mov.b32 d, {0, a};", {B32, B16}, [](R r) { return r.a << 16; });
   table.add_body("mov.b64 d, {a, b, c, a};", {B64, B16, B16, B16},
                  [](R r) { return r.a | r.b << 16 | r.c << 32 | r.a << 48; });

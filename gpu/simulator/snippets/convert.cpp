@@ -162,8 +162,12 @@ Snippets conversion_snippets() {
   table.add_rounded("cvt.#i.f32.f32", {F32, F32}, [](R r) { return bits(std::nearbyint(as<float>(r.a))); });
   table.add("cvt.sat.f32.f32", {F32, F32},
             [](R r) { return bits(as<float>(r.a) > 0 ? std::fmin(as<float>(r.a), 1.0F) : 0.0F); });
-  table.add("cvt.rna.tf32.f32", {F32, F32},
-            [](R r) { return std::isnan(as<float>(r.a)) ? r.a : (r.a + 0x1000) & ~u64{0x1FFF}; });
+  table.add("cvt.rna.tf32.f32", {B32, F32},
+            [](R r) { return (std::isnan(as<float>(r.a)) ? r.a : r.a + 0x1000) & ~u64{0x1FFF}; });
+  // These two are as ptxas emits and folds them.
+  table.add_body("mov.b32 b, 0x7F800001; cvt.rna.tf32.f32 d, b;", {B32, Pred, F32},
+                 [](R) -> u64 { return 0x7F800000; });
+  table.add_body("mov.b32 b, 1; cvt.rp.ftz.f16.f32 d, b;", {F16, Pred, F32}, [](R) -> u64 { return 1; });
   // Registers may be wider than the types.
   table.add_body("cvt.s8.s32 d, a;", {S32, S32}, [](R r) -> u64 { return s64{as<std::int8_t>(r.a)}; });
   table.add_body("cvt.u16.s8 d, a;", {U32, S32}, [](R r) -> u64 { return static_cast<u16>(as<std::int8_t>(r.a)); });

@@ -139,6 +139,25 @@ Snippets float_snippets() {
   add_approximate(table);
   const std::vector two{F32, F32, F32};
   table.add("add.ftz.f32", two, [](R r) { return bits(without_subnormal(flushed_f(r.a) + flushed_f(r.b))); });
+  // Twice the product is normal at the edge, so it is rounded at full precision.
+  table.add("mul.rn.ftz.f32", two, [](R r) {
+    const double product = double{flushed_f(r.a)} * flushed_f(r.b);
+    const bool is_tiny = std::abs(static_cast<float>(2 * product)) < 0x1p-125F;
+    return bits(static_cast<float>(is_tiny ? std::copysign(0.0, product) : product));
+  });
+  table.add("add.rn.f32.bf16", {F32, BF16, F32}, [](R r) { return bits(f(r.a << 16) + f(r.b)); }, 100);
+  table.add("sub.rn.f32.f16", {F32, F16, F32}, [](R r) { return bits(__half2float(as<__half>(r.a)) - f(r.b)); }, 100);
+  table
+      .add(
+          "fma.rz.f32.bf16", {F32, BF16, BF16, F32},
+          [](R r) { return bits(std::fma(f(r.a << 16), f(r.b << 16), f(r.c))); }, 100)
+      .host_rounding = FE_TOWARDZERO;
+  table.add(
+      "mul.rn.f32x2", {F32x2, F32x2, F32x2},
+      [](R r) { return bits(f(r.a) * f(r.b)) | bits(f(r.a >> 32) * f(r.b >> 32)) << 32; }, 100);
+  table.add(
+      "max.abs.f32", {F32, F32, F32, F32},
+      [](R r) { return bits(std::fmax(std::fmax(std::abs(f(r.a)), std::abs(f(r.b))), std::abs(f(r.c)))); }, 100);
   table.add("add.sat.f32", two,
             [](R r) { return bits(f(r.a) + f(r.b) > 0 ? std::fmin(f(r.a) + f(r.b), 1.0F) : 0.0F); });
   table.add("min.ftz.f32", two, [](R r) { return bits(ordered_min(flushed_f(r.a), flushed_f(r.b))); });

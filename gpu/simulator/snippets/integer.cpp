@@ -67,6 +67,10 @@ void add_carries(Table& table) {
                  [](R r) { return r.a - r.b; });
   table.add_body(split + "mad.lo.cc.u32 x4, x0, x1, x2; madc.hi.u32 x5, x0, x1, x3;" + join, {U64, U64, U64},
                  [](R r) { return (r.a & 0xFFFFFFFF) * (r.a >> 32) + r.b; });
+  // The flag is the adder's own, as ptxas folds it.
+  table.add_body("sub.cc.u32 d, a, b; addc.u32 d, 0, 0;", {U32, U32, U32}, [](R r) -> u64 { return r.a >= r.b; });
+  table.add_body("add.cc.u32 d, a, b; subc.u32 d, 9, 0;", {U32, U32, U32}, [](R r) { return 8 + ((r.a + r.b) >> 32); });
+  table.add_body("add.u32 d, a + 1, b + -3;", {U32, U32, U32}, [](R r) { return r.a + r.b - 2; });
   table.add_body("add.cc.u64 d, a, b; addc.cc.u64 d, c, 0; addc.u64 d, 0, 0;", {U64, U64, U64, U64},
                  [](R r) -> u64 { return (((Huge{r.a} + r.b) >> 64) + r.c) >> 64; });
 }

@@ -68,9 +68,13 @@ Values many_of(Type type) {
   return values;
 }
 
+}  // namespace
+
 std::string register_type(Type type) { return type == Type::Pred ? "pred" : fmt::format("b{}", bits_of(type)); }
 
-}  // namespace
+std::uint64_t infinity_of(Type type) {
+  return is_float(type) && bits_of(type) >= 16 ? low_bits(bits_of(type) - 1) & ~low_bits(fraction_bits_of(type)) : 0;
+}
 
 std::uint64_t scrambled(std::uint64_t number) {
   for (int round = 0; round < 3; ++round) number = std::rotl(number * 0xD6E8'FEB8'6659'FD93 + 1, 29);
@@ -84,7 +88,7 @@ std::vector<Row> numbered_rows(std::size_t count, Row (*values)(std::uint64_t nu
 }
 
 std::string module_header(std::string_view target) {
-  return fmt::format(".version {}\n.target {}\n.address_size 64\n", target == "sm_100a" ? "8.6" : "8.1", target);
+  return fmt::format(".version {}\n.target {}\n.address_size 64\n", target == "sm_100a" ? "8.8" : "8.3", target);
 }
 
 std::string Snippet::target() const { return fmt::format("sm_{}{}", architecture, architecture >= 100 ? "a" : ""); }
@@ -137,9 +141,9 @@ bool Snippet::same(std::uint64_t x, std::uint64_t y) const {
   if (x == y) return true;
   const Type element = element_of(types[0]);
   const int bits = bits_of(element);
-  if (!is_float(element) || bits < 16) return false;
+  const std::uint64_t infinity = infinity_of(element);
+  if (infinity == 0) return false;
   const auto canonical = [&](std::uint64_t value) {
-    const std::uint64_t infinity = low_bits(bits - 1) & ~low_bits(fraction_bits_of(element));
     return (value & low_bits(bits - 1)) > infinity ? low_bits(bits) : value & low_bits(bits);
   };
   return canonical(x) == canonical(y) && (!is_pair(types[0]) || canonical(x >> bits) == canonical(y >> bits));
@@ -147,7 +151,8 @@ bool Snippet::same(std::uint64_t x, std::uint64_t y) const {
 
 Snippets all_snippets() {
   Snippets all;
-  for (const auto family : {integer_snippets, bit_snippets, float_snippets, conversion_snippets, warp_snippets}) {
+  for (const auto family :
+       {integer_snippets, bit_snippets, video_snippets, float_snippets, conversion_snippets, warp_snippets}) {
     for (Snippet& snippet : family()) all.push_back(std::move(snippet));
   }
   return all;

@@ -41,6 +41,7 @@ void check_all(const Snippets& snippets) {
 
 TEST_CASE("integer instructions agree with 128-bit arithmetic") { check_all(integer_snippets()); }
 TEST_CASE("bit instructions and atomics agree with their definitions") { check_all(bit_snippets()); }
+TEST_CASE("video instructions agree with their definitions") { check_all(video_snippets()); }
 TEST_CASE("float instructions agree with the CPU and with CUDA's host code") { check_all(float_snippets()); }
 TEST_CASE("conversions agree with C++ and with CUDA's host code") { check_all(conversion_snippets()); }
 TEST_CASE("warp instructions agree with their definitions") { check_all(warp_snippets()); }

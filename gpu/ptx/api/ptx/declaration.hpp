@@ -26,7 +26,8 @@ struct Declaration {
   bool is_array = false;
   bool is_pointer = false;  // Marked ".ptr".
   bool is_extern = false;
-  bool is_opaque = false;             // A texture, a register parameter, or some other kind that cannot be used here.
+  bool in_register = false;           // A function's ".reg" parameter.
+  bool is_opaque = false;             // A texture, or some other kind that cannot be used here.
   std::vector<std::uint8_t> initial;  // The rest is zero.
   std::vector<Relocation> relocations;
 };

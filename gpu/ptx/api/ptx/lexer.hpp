@@ -13,7 +13,10 @@ namespace tile_verify::ptx {
 // PTX that may be valid, but that this executor cannot run. It gives no verdict.
 class Unsupported : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit Unsupported(const std::string& message, std::string_view what = {})
+      : std::runtime_error(message), feature(what.empty() ? message : what) {}
+
+  std::string feature;  // What is missing, without the place.
 };
 
 enum class TokenKind : std::uint8_t { End, Word, Directive, Number, String, Punctuation };
@@ -54,7 +57,7 @@ class Lexer {
 
   [[noreturn]] void malformed(std::string_view cause) const;  // Throws BadInput.
   [[noreturn]] void expected(std::string_view what) const;
-  [[noreturn]] void unsupported(std::string_view what) const;
+  [[noreturn]] void unsupported(std::string_view what, std::string_view source = {}) const;
 
  private:
   char at(std::size_t ahead = 0) const { return place_ + ahead < text_.size() ? text_[place_ + ahead] : '\0'; }

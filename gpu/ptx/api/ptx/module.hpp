@@ -24,6 +24,12 @@ struct Function {
   std::optional<Lexer> body;           // At its opening brace. None for an external function.
 };
 
+Function parse_prototype(Lexer& lexer);  // After ".callprototype".
+
+// No memory lies at a function's address, and it is the same in every module.
+std::uint64_t function_address(std::string_view name);
+constexpr bool is_function_address(std::uint64_t address) { return address >> 56 == 0x7E; }
+
 // Names point into the module's text, so a module stays where it is.
 class Module {
  public:

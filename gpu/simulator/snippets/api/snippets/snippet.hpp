@@ -44,6 +44,8 @@ struct Snippet {
 
 using Snippets = std::vector<Snippet>;
 
+std::string register_type(Type type);  // Such as "b32".
+std::uint64_t infinity_of(Type type);  // 0 unless it is a float of 16 bits or more.
 std::string module_header(std::string_view target);
 // For a snippet's own rows: `values` gives a, b and c from the row's number.
 std::vector<Row> numbered_rows(std::size_t count, Row (*values)(std::uint64_t number));
@@ -51,6 +53,7 @@ std::uint64_t scrambled(std::uint64_t number);
 
 Snippets integer_snippets();
 Snippets bit_snippets();
+Snippets video_snippets();
 Snippets float_snippets();
 Snippets conversion_snippets();
 Snippets warp_snippets();
