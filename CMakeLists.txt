@@ -26,7 +26,7 @@ macro(add_parts folder)
   endforeach()
 endmacro()
 
-add_parts(sim case model)
+add_parts(sim case support model)
 add_parts(oracle formats files expect allow diagnose report draw builder consumers)
 add_parts(gpu device kernels ptx simulator backends/host backends/compile backends/ptx_backend backends/cuda)
 add_parts(proptests generator shrinker campaign families probes adapters library tests)

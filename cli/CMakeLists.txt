@@ -12,4 +12,4 @@ set_target_properties(tile-verify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 # Parsing arguments takes no time, and optimising CLI11 takes much.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
-tile_verify_tests(cli SOURCES tests/cli_test.cpp LINK tile_verify_report)
+tile_verify_tests(cli SOURCES tests/cli_test.cpp LINK tile_verify_support)

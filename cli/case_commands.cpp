@@ -6,11 +6,11 @@
 #include "campaign/sources.hpp"
 #include "commands.hpp"
 #include "draw/draw.hpp"
-#include "files/atomic_file.hpp"
 #include "files/npy.hpp"
 #include "jobs.hpp"
 #include "numbers.hpp"
 #include "probes/exchange.hpp"
+#include "support/atomic_file.hpp"
 
 namespace tile_verify::cli {
 namespace {

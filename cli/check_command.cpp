@@ -4,8 +4,8 @@
 #include "backends.hpp"
 #include "campaign/saved_failure.hpp"
 #include "commands.hpp"
-#include "files/atomic_file.hpp"
 #include "jobs.hpp"
+#include "support/atomic_file.hpp"
 #include "terminal.hpp"
 
 namespace tile_verify::cli {

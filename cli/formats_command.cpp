@@ -16,7 +16,7 @@ void list_formats() {
   for (const Format& format : all_formats())
     fmt::print(kRow, format.name, format.held_to.empty() ? "-" : format.held_to, format.summary);
   fmt::print("\n{:<17} {}\n", "LAYOUT", "STORES");
-  for (const Layout& layout : all_layouts()) fmt::print("{:<17} {}\n", layout.name, layout.summary);
+  for (const LayoutRecipe& layout : all_layouts()) fmt::print("{:<17} {}\n", layout.name, layout.summary);
   fmt::print(
       "\n`tile-verify formats NAME` shows what one stands for, and `tile-verify init NAME` starts a file with it.\n");
 }

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 #include <tile_verify/case_file.hpp>
 
-#include "campaign/saved_failure.hpp"
 #include "commands.hpp"
 #include "jobs.hpp"
-#include "model/text.hpp"
 #include "probes/exchange.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
+#include "support/filesystem.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::cli {
 namespace {
@@ -30,7 +30,7 @@ Exit gen(const GenArguments& arguments) {
     make_folder(folder);  // Only now, so that a refused file leaves none.
     return folder / fmt::format("{}-seed{}-{:05}.json", stem, arguments.seed, i);
   });
-  fmt::print("wrote {} of seed {} to {}\n", model::count_text(count, "case"), arguments.seed, printable(arguments.out));
+  fmt::print("wrote {} of seed {} to {}\n", count_text(count, "case"), arguments.seed, printable(arguments.out));
   return Exit::Right;
 }
 

@@ -2,8 +2,8 @@
 #include <tile_verify/refusal.hpp>
 
 #include "commands.hpp"
-#include "files/atomic_file.hpp"
-#include "report/escape.hpp"
+#include "support/atomic_file.hpp"
+#include "support/escape.hpp"
 
 namespace tile_verify::cli {
 

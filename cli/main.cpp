@@ -5,7 +5,7 @@
 
 #include "commands.hpp"
 #include "numbers.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
 namespace tile_verify::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <atomic>
 #include <csignal>
 
-#include "model/text.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::cli {
 namespace {
@@ -42,8 +42,7 @@ ProgressLine::~ProgressLine() {
 void ProgressLine::show(Index done, std::optional<Index> total) {
   if (!on_terminal_ || std::chrono::steady_clock::now() < next_) return;
   next_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
-  const std::string count =
-      total ? fmt::format("{} of {}", model::count_text(done), model::count_text(*total)) : model::count_text(done);
+  const std::string count = total ? fmt::format("{} of {}", count_text(done), count_text(*total)) : count_text(done);
   // Wrapping is off for this line, or a long name would scroll.
   fmt::print(stderr, "\r\x1b[K\x1b[?7l{}  {}\x1b[?7h", count, name_);
 }

@@ -7,7 +7,7 @@
 #include "jobs.hpp"
 #include "model/text.hpp"
 #include "model/walk.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
 namespace tile_verify::cli {
 namespace {

@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ cmake ninja-build libboost-context-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
-  nlohmann-json3-dev catch2 librapidcheck-dev python3 patch)
+  libxxhash-dev nlohmann-json3-dev catch2 librapidcheck-dev python3 patch)
 
 say() { echo "tile-verify: $*" >&2; }
 

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 #include "support/files.hpp"
 
 using namespace tile_verify;

@@ -13,3 +13,4 @@ dependencies:
   - libhwy
   - ninja
   - nlohmann_json
+  - xxhash

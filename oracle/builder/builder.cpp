@@ -2,11 +2,11 @@
 #include <tile_verify/oracle.hpp>
 #include <tile_verify/validate.hpp>
 
-#include "formats/spelling.hpp"
 #include "model/floats.hpp"
 #include "model/output.hpp"
 #include "model/refusals/checks.hpp"
 #include "model/tensor.hpp"
+#include "support/spelling.hpp"
 
 namespace tile_verify {
 namespace {
@@ -16,8 +16,8 @@ Index bytes_needed(const Case& c, BufferId id) {
   model::for_each_tensor(c, [&](const Tensor& tensor, const model::Path&) {
     const auto reach = model::reach_of(tensor.dims, tensor.offset);
     if (tensor.buffer != id || !reach || reach->second < 0) return;
-    const Index bits = model::saturating_mul(model::saturating_add(reach->second, 1), bits_of(tensor.type));
-    bytes = std::max(bytes, model::ceil_div(bits, 8));
+    const Index bits = saturating_mul(saturating_add(reach->second, 1), bits_of(tensor.type));
+    bytes = std::max(bytes, ceil_div(bits, 8));
   });
   return bytes;
 }

@@ -7,7 +7,7 @@
 #include "blame.hpp"
 #include "consumers/inputs.hpp"
 #include "model/paging.hpp"
-#include "model/text.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::consumer {
 namespace {
@@ -148,7 +148,7 @@ class AttentionRow {
     for (Index g = 0; g < shape_.kv_heads; ++g) {
       if (g != g_ && row_.fits(softmax_over(b_, g).output))
         return {"foreign head", fmt::format("query head {} read KV head {}, not {}; there are {} to each KV head", h_,
-                                            g, g_, model::count_text(shape_.group(), "query head"))};
+                                            g, g_, count_text(shape_.group(), "query head"))};
     }
     for (Index b = 0; b < shape_.batch; ++b) {
       if (b != b_ && row_.fits(softmax_over(b, g_).output))
@@ -167,13 +167,13 @@ class AttentionRow {
     for (double& element : guess) element *= own_.weight / (own_.weight + lanes * std::exp(-own_.top));
     if (!row_.fits(guess)) return {};
     return {"zero lanes", fmt::format("beside the row's {}, {} of zeros entered the softmax's sum, with a score of 0",
-                                      model::count_text(tokens(), "token"), model::count_text(Index(lanes), "lane"))};
+                                      count_text(tokens(), "token"), count_text(Index(lanes), "lane"))};
   }
 
   Blame changed_tokens() const {
     const std::vector<ChangedTerms> found = changes_that_explain(own_.sum, row_);
     if (found.empty()) return {};
-    std::string text = fmt::format("in a row of {}, ", model::count_text(tokens(), "token"));
+    std::string text = fmt::format("in a row of {}, ", count_text(tokens(), "token"));
     for (const ChangedTerms& run : found) {
       text += (&run == found.data() ? "" : "; or ") + token_text(run.first);
       text += run.first == run.last ? " is " : " to " + token_text(run.last) + " are ";

@@ -58,15 +58,6 @@ Space output_space(const ConsumerCase& c) {
   return {{{"b", shape.batch}, {"h", shape.heads}, {"d", shape.value_size}}};
 }
 
-Coords cell_at(const Space& space, Index row_major_index) {
-  Coords x;
-  for (AxisId axis : space.ids() | std::views::reverse) {
-    x[axis] = row_major_index % space[axis].extent;
-    row_major_index /= space[axis].extent;
-  }
-  return x;
-}
-
 Case case_of(const ConsumerCase& c, const Input& input) {
   return {.space = input.space, .buffers = c.buffers, .operand = input.operand};
 }

@@ -10,9 +10,10 @@
 #include "consumers/inputs.hpp"
 #include "diagnose/words.hpp"
 #include "expect/compare.hpp"
+#include "model/box.hpp"
 #include "model/floats.hpp"
 #include "model/output.hpp"
-#include "model/text.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify {
 namespace consumer {
@@ -97,9 +98,9 @@ Diagnosis diagnose(const ConsumerCase& c, const Reference& reference, const Obse
   found.lines.push_back(
       {"",
        fmt::format("{}   expected {:.9g} {}   got {}   {} of {} differ",
-                   diagnosis::output_text(carrier, cell_at(reference.space, first)), reference.value[first],
+                   diagnosis::output_text(carrier, model::cell_at(reference.space, first)), reference.value[first],
                    bound == 0 ? "exactly" : fmt::format("within {:.2g}", bound), diagnosis::element_text(carrier, bits),
-                   model::count_text(std::ssize(wrong)), model::count_text(std::ssize(got), "cell"))});
+                   count_text(std::ssize(wrong)), count_text(std::ssize(got), "cell"))});
   const Blame blame = bits == diagnosis::unwritten_bits(carrier) ? Blame{"unwritten", "nothing was written there"}
                                                                  : blame_row(c, reference, got, first);
   found.lines.push_back({"likely", blame.text.empty() ? "no single cause found" : blame.text});

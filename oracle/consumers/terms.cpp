@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "consumers/rounding.hpp"
+#include "model/box.hpp"
 #include "model/text.hpp"
 
 namespace tile_verify::consumer {
@@ -94,7 +95,7 @@ void require_finite(const ConsumerCase& c, const NamedInput& named, std::span<co
   const auto found = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
   if (found == values.end()) return;
   const Space& space = named.input.space;
-  const Coords x = cell_at(space, found - values.begin());
+  const Coords x = model::cell_at(space, found - values.begin());
   throw Refused(
       Refusal::Malformed, fmt::format("{}.{}", operation_name(c), named.name),
       fmt::format("its value at {} is {}, and a reference needs finite inputs", model::cell_text(space, x), *found));

@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "consumers/inputs.hpp"
-#include "model/arithmetic.hpp"
-#include "model/text.hpp"
 #include "model/window.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify {
 namespace consumer {
@@ -67,17 +67,17 @@ void check_lengths(const Case& keys) {
   const Index positions = keys.space[kPositionAxis].extent;
   for (Coords x; x[kSequenceAxis] < keys.space[kSequenceAxis].extent; ++x[kSequenceAxis]) {
     const model::AxisPlace first = model::place_along(keys, keys.operand.window, kPositionAxis, std::nullopt, x);
-    if (*first.hi > model::saturating_add(first.a, positions))
+    if (*first.hi > saturating_add(first.a, positions))
       require(false, "attention.positions",
               fmt::format("sequence {} is longer than the {} given here", x[kSequenceAxis],
-                          model::count_text(positions, "position")));
+                          count_text(positions, "position")));
   }
 }
 
 void check_size(const ConsumerCase& c, std::string_view what, Index count, Index limit) {
   if (count > limit)
     throw Refused(Refusal::TooLarge, std::string(operation_name(c)),
-                  fmt::format("{} {}; the limit is {}", model::count_text(count), what, model::count_text(limit)));
+                  fmt::format("{} {}; the limit is {}", count_text(count), what, count_text(limit)));
 }
 
 Index products_of(const ConsumerCase& c) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "diagnose/words.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {

@@ -9,6 +9,7 @@
 #include "model/parts.hpp"
 #include "model/text.hpp"
 #include "model/walk.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify {
 namespace diagnosis {
@@ -170,8 +171,7 @@ std::string landing_text(const Case& c, const Coords& x, const model::Place& pla
   const std::optional<Index> element = model::output_element(c, x);
   if (!element) return output_mask_text(c, x);
   const std::optional<std::uint32_t> bits = model::output_bits_at(c, place);
-  return fmt::format("element {}, byte {}: {}", model::count_text(*element),
-                     model::count_text(*element * output_element_bytes(c)),
+  return fmt::format("element {}, byte {}: {}", count_text(*element), count_text(*element * output_element_bytes(c)),
                      bits ? fmt::format("{} {}", name_of(c.output.type), element_text(c, *bits)) : "not written");
 }
 
@@ -211,12 +211,11 @@ std::string read_text(const Case& c, const Coords& x) {
 std::string visitors_text(const Case& c, const Coords& x) {
   if (c.kernel) return "not known: the case names its own kernel";
   if (std::max(model::leaf_count(c), model::worker_count(c)) > kMostLeavesSearched)
-    return fmt::format("not searched for: the walk has over {} tiles or workers",
-                       model::count_text(kMostLeavesSearched));
+    return fmt::format("not searched for: the walk has over {} tiles or workers", count_text(kMostLeavesSearched));
   const Visitors visitors = visitors_of(c, x);
   if (visitors.count == 0) return "none: no worker visits this cell, so it is not written";
   const Index more = visitors.count - std::ssize(visitors.first_few);
-  return joined(visitors.first_few, "; ") + (more > 0 ? fmt::format("; and {} more", model::count_text(more)) : "");
+  return joined(visitors.first_few, "; ") + (more > 0 ? fmt::format("; and {} more", count_text(more)) : "");
 }
 
 }  // namespace diagnosis

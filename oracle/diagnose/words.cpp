@@ -7,6 +7,7 @@
 
 #include "model/floats.hpp"
 #include "model/text.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::diagnosis {
 
@@ -35,7 +36,7 @@ std::string output_text(const Case& c, const Coords& x) { return "out[" + model:
 std::string byte_text(const Case& c, const Tensor& tensor, Index index) {
   const int bits = bits_of(tensor.type);
   const Index first = index * bits;
-  std::string byte = fmt::format("{} byte {}", c.buffer(tensor.buffer).name, model::count_text(first / 8));
+  std::string byte = fmt::format("{} byte {}", c.buffer(tensor.buffer).name, count_text(first / 8));
   if (bits >= 8) return byte;
   if (bits == 1) return fmt::format("{}, bit {}", byte, first % 8);
   return fmt::format("{}, bits {}-{}", byte, first % 8, first % 8 + bits - 1);
@@ -62,12 +63,6 @@ std::string ranges_text(std::span<const Index> rising, std::size_t most_ranges) 
   }
   if (first < rising.size()) ranges.push_back(fmt::format("... {}", rising.back()));
   return joined(ranges, ", ");
-}
-
-std::string joined(std::span<const std::string> parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
-  return text;
 }
 
 }  // namespace tile_verify::diagnosis

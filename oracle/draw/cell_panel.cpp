@@ -3,9 +3,10 @@
 
 #include "grid.hpp"
 #include "html.hpp"
-#include "model/text.hpp"
+#include "model/box.hpp"
 #include "model/window.hpp"
 #include "panels.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::drawing {
 namespace {
@@ -24,7 +25,7 @@ Grid cell_grid(const Case& c, const Tiling& tiling, const View& view, const std:
   const bool outlined = c.space.cells() / tiling.tiles.cells() >= 4;
   Grid grid(view);
   grid.paint([&](Box& box, Index cell) {
-    const Coords x = coords_of(c.space, cell);
+    const Coords x = model::cell_at(c.space, cell);
     const TileVisit* visit = visits ? &visits->of_tile.at(tiling.tile_at(x)) : nullptr;
     // The workers of sampled cells would make patterns that the walk does not have.
     const bool by_tile = !view.is_binned();
@@ -58,7 +59,7 @@ std::string cell_panel(const Case& c, const Tiling& tiling, const Views& views, 
   std::vector<Key> keys{{std::string(kMaskedFill), "masked"}, {std::string(kIdleFill), "not visited, or not stored"}};
   if (views.whole || !visits) keys.insert(keys.begin(), {std::string(kPlainFill), "read"});
   if (!wrong.cells.empty()) keys.insert(keys.begin(), {std::string(kWrongFill), "wrong"});
-  return section("Cells: " + model::count_text(c.space.cells()), html + legend(keys));
+  return section("Cells: " + count_text(c.space.cells()), html + legend(keys));
 }
 
 }  // namespace tile_verify::drawing

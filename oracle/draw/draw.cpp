@@ -4,9 +4,11 @@
 #include <tile_verify/diagnosis.hpp>
 
 #include "html.hpp"
+#include "model/box.hpp"
 #include "model/launch.hpp"
 #include "model/text.hpp"
 #include "panels.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify {
 namespace drawing {
@@ -21,8 +23,8 @@ std::string case_summary(const Case& c, const Tiling& tiling) {
 
 std::string verdict_section(const Case& c, std::span<const std::uint8_t> actual, const WrongCells& wrong) {
   if (wrong.cells.empty() && wrong.strays == 0) return section("The output is right", "");
-  std::string heading = model::count_text(std::ssize(wrong.cells), "wrong cell");
-  if (wrong.strays > 0) heading += ", and " + model::count_text(wrong.strays, "wrong element") + " outside every cell";
+  std::string heading = count_text(std::ssize(wrong.cells), "wrong cell");
+  if (wrong.strays > 0) heading += ", and " + count_text(wrong.strays, "wrong element") + " outside every cell";
   return section(heading, lines_table(diagnose(c, {.output = Bytes(actual.begin(), actual.end())}).lines));
 }
 
@@ -50,7 +52,7 @@ std::string panels(const Case& c, const Tiling& tiling, const WrongCells& wrong)
   } else if (!c.kernel) {
     causes = section("Walk", caption(fmt::format("Not drawn: it has over {} tiles or workers, and every cell is shown "
                                                  "as visited.",
-                                                 model::count_text(kMostTilesWalked))));
+                                                 count_text(kMostTilesWalked))));
   }
   if (c.operand.paging) causes += page_panel(c, wrong);
   return fmt::format("<main>\n{}<div>\n{}</div>\n</main>\n", cell_panel(c, tiling, cells, visits, wrong), causes);
@@ -67,7 +69,7 @@ std::string draw_page(const Case& c, std::optional<std::span<const std::uint8_t>
   if (actual) html += verdict_section(c, *actual, wrong);
   html += panels(c, tiling, wrong);
   html += section(wrong.cells.empty() ? "How the first cell gets its value" : "How the first wrong cell gets its value",
-                  lines_table(explain(c, coords_of(c.space, wrong.focus()))));
+                  lines_table(explain(c, model::cell_at(c.space, wrong.focus()))));
   return document(title, html);
 }
 

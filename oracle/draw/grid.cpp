@@ -7,8 +7,8 @@
 #include <map>
 
 #include "html.hpp"
-#include "model/arithmetic.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::drawing {
 namespace {
@@ -32,7 +32,7 @@ void for_each_run(Index places, const auto& key_at, const auto& found) {
 
 // Labels so many boxes apart do not touch, and fall on round numbers.
 Index ruler_step(Index label_size, Index box_size) {
-  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(model::ceil_div(label_size, box_size))));
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(ceil_div(label_size, box_size))));
 }
 
 class Painter {

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
 namespace tile_verify::drawing {
 namespace {

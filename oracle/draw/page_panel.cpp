@@ -3,10 +3,11 @@
 
 #include "grid.hpp"
 #include "html.hpp"
-#include "model/arithmetic.hpp"
+#include "model/box.hpp"
 #include "model/paging.hpp"
-#include "model/text.hpp"
 #include "panels.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::drawing {
 namespace {
@@ -125,7 +126,7 @@ class PagePictures {
     if (any_shared_) keys.push_back({std::string(kSharedFill), "several rows"});
     const bool cut = pool_.rows > table_.view.down.boxes || pool_.columns > table_.view.across.boxes;
     return caption(fmt::format("{} table of {} by {}, a colour a row.", cut ? "Part of the" : "The",
-                               model::count_text(pool_.rows, "row"), model::count_text(pool_.columns, "column"))) +
+                               count_text(pool_.rows, "row"), count_text(pool_.columns, "column"))) +
            svg_of(table_) +
            caption("The pool, each page in the colour of the row that reads it." +
                    (pages_.view.is_binned() ? fmt::format(" A box holds {}.", pages_.view.bin_text("page")) : "")) +
@@ -162,16 +163,16 @@ class PagePictures {
 
 std::string page_panel(const Case& c, const WrongCells& wrong) {
   const model::Pool pool = model::pool_of(c.operand);
-  const std::string heading = fmt::format("Pool: {} of {}", model::count_text(pool.pages, "page"),
-                                          model::count_text(pool.page_size, "position"));
+  const std::string heading =
+      fmt::format("Pool: {} of {}", count_text(pool.pages, "page"), count_text(pool.page_size, "position"));
   if (pool.rows == 0 || pool.columns == 0) return section(heading, caption("The table is empty."));
   const Space lookups = lookup_space(c);
   if (lookups.cells() > kMostPositionsSearched) {
     return section(heading, caption(fmt::format("Not drawn: the case looks up over {} positions.",
-                                                model::count_text(kMostPositionsSearched))));
+                                                count_text(kMostPositionsSearched))));
   }
 
-  PagePictures pictures(c, entry_of(c, pool, coords_of(c.space, wrong.focus())).value_or(Entry{}));
+  PagePictures pictures(c, entry_of(c, pool, model::cell_at(c.space, wrong.focus())).value_or(Entry{}));
   std::optional<Entry> last;
   const auto next_entry = [&](const Coords& x) {
     const std::optional<Entry> entry = entry_of(c, pool, x);
@@ -187,7 +188,7 @@ std::string page_panel(const Case& c, const WrongCells& wrong) {
   for (Index cell : wrong.cells) {
     if (cell < known_until) continue;
     known_until = (cell / alike + 1) * alike;
-    if (const auto entry = next_entry(coords_of(c.space, cell))) pictures.mark_wrong(*entry);
+    if (const auto entry = next_entry(model::cell_at(c.space, cell))) pictures.mark_wrong(*entry);
   }
   return section(heading, pictures.html());
 }

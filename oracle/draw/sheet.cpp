@@ -6,15 +6,16 @@
 #include <bit>
 
 #include "html.hpp"
-#include "model/arithmetic.hpp"
-#include "model/text.hpp"
+#include "model/box.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::drawing {
 namespace {
 
 // "b=1 s=16", without the axes that have one item.
 std::string axes_label(const Sheet& sheet, Index item, std::size_t first_axis, std::size_t end_axis) {
-  const Coords x = coords_of(sheet.space, item);
+  const Coords x = model::cell_at(sheet.space, item);
   std::string label;
   for (AxisId axis : sheet.space.ids() | std::views::take(end_axis) | std::views::drop(first_axis)) {
     if (sheet.space[axis].extent == 1 && sheet.origin[axis] == 0) continue;
@@ -25,8 +26,8 @@ std::string axes_label(const Sheet& sheet, Index item, std::size_t first_axis, s
 }
 
 Span whole_span(Index length, Index most) {
-  const Index bin = model::ceil_div(length, most);
-  return {.boxes = model::ceil_div(length, bin), .bin = bin};
+  const Index bin = ceil_div(length, most);
+  return {.boxes = ceil_div(length, bin), .bin = bin};
 }
 
 Span close_span(Index length, Index most, Index at) {
@@ -43,16 +44,7 @@ std::optional<Index> box_along(const Span& span, Index at) {
 
 }  // namespace
 
-Coords coords_of(const Space& space, Index index) {
-  Coords x;
-  for (AxisId axis : space.ids() | std::views::reverse) {
-    x[axis] = index % space[axis].extent;
-    index /= space[axis].extent;
-  }
-  return x;
-}
-
-Index Sheet::rows() const { return model::ceil_div(space.cells(), columns); }
+Index Sheet::rows() const { return ceil_div(space.cells(), columns); }
 
 std::string Sheet::row_label(Index row) const {
   return axes_label(*this, row * columns, 0, wrapped ? space.rank() : split);
@@ -96,14 +88,14 @@ std::optional<Index> View::box_of(Index item) const {
 }
 
 std::string View::bin_text(std::string_view noun) const {
-  if (sheet.wrapped) return model::count_text(across.bin, noun);
-  return fmt::format("{} by {} {}s", model::count_text(down.bin), model::count_text(across.bin), noun);
+  if (sheet.wrapped) return count_text(across.bin, noun);
+  return fmt::format("{} by {} {}s", count_text(down.bin), count_text(across.bin), noun);
 }
 
 View whole_view(Sheet sheet, Index most) {
   if (sheet.wrapped && sheet.rows() > most) {
     // Longer rows, so that a box holds neighbours.
-    const auto bin = static_cast<std::uint64_t>(model::ceil_div(sheet.space.cells(), most * most));
+    const auto bin = static_cast<std::uint64_t>(ceil_div(sheet.space.cells(), most * most));
     sheet.columns = most * static_cast<Index>(std::bit_ceil(bin));
   }
   return {sheet, whole_span(sheet.rows(), most), whole_span(sheet.columns, most)};

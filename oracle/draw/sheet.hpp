@@ -7,9 +7,6 @@
 
 namespace tile_verify::drawing {
 
-// The inverse of model::row_major_index.
-Coords coords_of(const Space& space, Index index);
-
 // The items of a space in row-major order, so many to a row.
 struct Sheet {
   Space space;

@@ -5,8 +5,10 @@
 
 #include "grid.hpp"
 #include "html.hpp"
+#include "model/box.hpp"
 #include "model/text.hpp"
 #include "panels.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::drawing {
 namespace {
@@ -21,7 +23,7 @@ std::vector<Index> tiles_holding(const Tiling& tiling, const std::vector<Index>&
   Index known_until = 0;  // The rest of a cell's row in its tile adds nothing.
   for (Index cell : cells) {
     if (cell < known_until) continue;
-    const Coords x = coords_of(tiling.cells, cell);
+    const Coords x = model::cell_at(tiling.cells, cell);
     known_until = cell + std::min(edge - x[last] % edge, tiling.cells[last].extent - x[last]);
     const Index tile = tiling.tile_at(x);
     if (tiles.empty() || tiles.back() != tile) tiles.push_back(tile);
@@ -89,10 +91,10 @@ Views tile_views(const Tiling& tiling, const WrongCells& wrong) {
 
 std::string tile_panel(const Tiling& tiling, const Views& views, const Visits& visits, const WrongCells& wrong) {
   const std::vector<Index> wrong_tiles = tiles_holding(tiling, wrong.cells);
-  return section(fmt::format("Walk: {}, {}", model::count_text(tiling.tiles.cells(), "tile"),
-                             model::count_text(visits.workers, "worker")),
-                 (views.whole ? all_tiles(views, visits, wrong_tiles) : "") +
-                     close_tiles(tiling, views.close, visits, wrong_tiles));
+  return section(
+      fmt::format("Walk: {}, {}", count_text(tiling.tiles.cells(), "tile"), count_text(visits.workers, "worker")),
+      (views.whole ? all_tiles(views, visits, wrong_tiles) : "") +
+          close_tiles(tiling, views.close, visits, wrong_tiles));
 }
 
 }  // namespace tile_verify::drawing

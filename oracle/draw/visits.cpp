@@ -1,15 +1,15 @@
 #include "visits.hpp"
 
 #include "html.hpp"
-#include "model/arithmetic.hpp"
 #include "model/box.hpp"
 #include "model/walk.hpp"
 #include "sheet.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::drawing {
 
 Tiling::Tiling(const Case& c) : cells(c.space), tiles(c.space), edges(model::leaf_edges(c)) {
-  for (AxisId axis : cells.ids()) tiles[axis].extent = model::ceil_div(cells[axis].extent, edges[axis]);
+  for (AxisId axis : cells.ids()) tiles[axis].extent = ceil_div(cells[axis].extent, edges[axis]);
 }
 
 Index Tiling::tile_at(const Coords& x) const {
@@ -18,10 +18,10 @@ Index Tiling::tile_at(const Coords& x) const {
   return tile;
 }
 
-Index Tiling::tile_of(Index cell) const { return tile_at(coords_of(cells, cell)); }
+Index Tiling::tile_of(Index cell) const { return tile_at(model::cell_at(cells, cell)); }
 
 Coords Tiling::origin_of(Index tile) const {
-  Coords origin = coords_of(tiles, tile);
+  Coords origin = model::cell_at(tiles, tile);
   for (AxisId axis : cells.ids()) origin[axis] *= edges[axis];
   return origin;
 }

@@ -2,7 +2,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 tile_verify_library(files
   SOURCES
-    atomic_file.cpp mapped_file.cpp
+    mapped_file.cpp
     json.cpp json_parser.cpp json_text.cpp node.cpp
     allowances.cpp gguf.cpp model_file.cpp npy_output.cpp npy_reader.cpp safetensors.cpp
     read_buffer.cpp read_case.cpp read_kernel.cpp read_levels.cpp read_operand.cpp read_tensor.cpp
@@ -13,6 +13,6 @@ tile_verify_library(files
 # The formats are tested as users name them, in case files.
 tile_verify_tests(files
   SOURCES
-    tests/atomic_file_test.cpp tests/read_case_test.cpp tests/tensor_files_test.cpp tests/write_case_test.cpp
+    tests/read_case_test.cpp tests/tensor_files_test.cpp tests/write_case_test.cpp
     ../formats/tests/formats_test.cpp ../formats/tests/layouts_test.cpp
   LINK tile_verify_files tile_verify_model)

@@ -1,8 +1,8 @@
 #include "files/gguf.hpp"
 
 #include "files/mapped_file.hpp"
-#include "formats/checked.hpp"
-#include "formats/spelling.hpp"
+#include "support/checked.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 
@@ -179,7 +179,7 @@ std::vector<GgufTensor> parse_gguf(const StoredBytes& file) {
     entries.push_back(read_tensor_entry(cursor));
     if (!names.insert(entries.back().name).second) cursor.fail("two tensors are named " + excerpt(entries.back().name));
   }
-  const Index data_start = checked::ceil_div(cursor.position(), alignment) * alignment;
+  const Index data_start = ceil_div(cursor.position(), alignment) * alignment;
   std::vector<GgufTensor> tensors;
   tensors.reserve(entries.size());
   for (const TensorEntry& entry : entries) tensors.push_back(locate_tensor(file, data_start, entry));

@@ -1,13 +1,11 @@
 #include "files/json.hpp"
 
 #include "json_parser.hpp"
+#include "support/filesystem.hpp"
 
 #include <fmt/format.h>
 
-#include <array>
-#include <cerrno>
 #include <charconv>
-#include <cstdio>
 #include <optional>
 
 namespace tile_verify {
@@ -15,22 +13,10 @@ namespace {
 
 // Not mapped, so that a pipe works too.
 std::string read_limited(const std::filesystem::path& file) {
-  const auto fail = [&] {
-    return BadInput(fmt::format("{}: cannot be read: {}", file.string(), std::generic_category().message(errno)));
-  };
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> in(std::fopen(file.c_str(), "rbe"), std::fclose);
-  if (!in) throw fail();
   std::error_code no_size;
-  const std::uintmax_t size = std::filesystem::file_size(file, no_size);
-  bool too_large = !no_size && size > limits::kCaseFileBytes;
-  std::string text;
-  std::array<char, 1 << 16> chunk{};
-  while (!too_large && std::feof(in.get()) == 0) {
-    text.append(chunk.data(), std::fread(chunk.data(), 1, chunk.size(), in.get()));
-    if (std::ferror(in.get()) != 0) throw fail();
-    too_large = std::ssize(text) > limits::kCaseFileBytes;
-  }
-  if (too_large)
+  const bool is_too_large = std::filesystem::file_size(file, no_size) > limits::kCaseFileBytes && !no_size;
+  std::string text = is_too_large ? "" : read_file(file, limits::kCaseFileBytes + 1);
+  if (is_too_large || std::ssize(text) > limits::kCaseFileBytes)
     throw Refused(Refusal::TooLarge, "", fmt::format("a case file has at most {} MiB", limits::kCaseFileBytes >> 20),
                   file.string());
   return text;

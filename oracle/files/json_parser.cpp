@@ -1,6 +1,6 @@
 #include "json_parser.hpp"
 
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>

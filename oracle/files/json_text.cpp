@@ -1,6 +1,6 @@
 #include "files/json_text.hpp"
 
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include "files/mapped_file.hpp"
 #include "formats/catalog.hpp"
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <tile_verify/validate.hpp>
 

@@ -1,6 +1,6 @@
 #include "files/node.hpp"
 
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,7 @@
 // Writing .npy files, and a case's output as one.
-#include "files/atomic_file.hpp"
 #include "files/npy.hpp"
 #include "files/words.hpp"
+#include "support/atomic_file.hpp"
 
 #include <tile_verify/refusal.hpp>
 

@@ -1,7 +1,7 @@
 #include "files/mapped_file.hpp"
 #include "files/npy.hpp"
-#include "formats/checked.hpp"
-#include "formats/spelling.hpp"
+#include "support/checked.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 

@@ -5,7 +5,7 @@
 #include "files/npy.hpp"
 #include "files/safetensors.hpp"
 #include "files/words.hpp"
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 #include "files/allowances.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <tile_verify/case_file.hpp>
 #include <tile_verify/validate.hpp>

@@ -2,8 +2,8 @@
 
 #include "files/mapped_file.hpp"
 #include "files/node.hpp"
-#include "formats/checked.hpp"
-#include "formats/spelling.hpp"
+#include "support/checked.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 
@@ -63,9 +63,9 @@ StoredBytes safetensors_tensor(const StoredBytes& file, std::string_view name) {
                                std::ssize(file.bytes) - data_start));
   Index bits = dtype_bits((*tensor)["dtype"]);
   for (const Node& extent : (*tensor)["shape"].items()) bits = checked::times(bits, extent.integer(0));
-  if (checked::ceil_div(bits, 8) != end - begin)
+  if (ceil_div(bits, 8) != end - begin)
     tensor->refuse(
-        fmt::format("its dtype and shape make {} bytes, and its offsets {}", checked::ceil_div(bits, 8), end - begin));
+        fmt::format("its dtype and shape make {} bytes, and its offsets {}", ceil_div(bits, 8), end - begin));
   StoredBytes stored = slice_of(file, data_start + begin, end - begin);
   // A named layout takes a table's type from its buffer.
   const std::string dtype = (*tensor)["dtype"].text();

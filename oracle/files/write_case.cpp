@@ -1,9 +1,9 @@
 // A whole case as JSON.
 #include "files/allowances.hpp"
-#include "files/atomic_file.hpp"
 #include "files/case_writer.hpp"
 #include "files/npy.hpp"
 #include "files/words.hpp"
+#include "support/atomic_file.hpp"
 
 #include <tile_verify/case_file.hpp>
 

@@ -1,7 +1,7 @@
 #include "formats/format_use.hpp"
 
-#include "formats/checked.hpp"
-#include "formats/spelling.hpp"
+#include "support/checked.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 
@@ -109,7 +109,7 @@ Tensor FormatUse::grouped(std::string_view part_name, Type type, Index group) co
   const std::size_t line = line_dim();
   if (std::ranges::count(dims_, dims_[line].axis, &Dim::axis) > 1) whole(dims_[line].extent, group, "a chunk of a row");
   std::vector<Dim> dims = dims_;
-  dims[line].extent = checked::ceil_div(dims[line].extent, group);
+  dims[line].extent = ceil_div(dims[line].extent, group);
 
   std::vector<std::size_t> finest_first(dims.size());
   std::iota(finest_first.begin(), finest_first.end(), 0);
@@ -136,7 +136,7 @@ Tensor FormatUse::flat_grouped(std::string_view part_name, Type type, Index grou
     } else if (dims_.size() > 1 && span <= group && (group % span == 0 || cells <= group)) {
       tensor.dims.push_back({dim.axis, dim.extent, 0});
     } else if (group % dim.stride == 0 && (span % group == 0 || span == cells)) {
-      tensor.dims.push_back({dim.axis, checked::ceil_div(span, group), 1});
+      tensor.dims.push_back({dim.axis, ceil_div(span, group), 1});
       tensor.dims.push_back({dim.axis, group / dim.stride, 0});
     } else if (dim.extent > 1) {
       refuse_shape(

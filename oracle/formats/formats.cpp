@@ -1,6 +1,6 @@
 // Finding a format or a layout by name, and applying a format.
 #include "formats/format_use.hpp"
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 
@@ -39,7 +39,7 @@ std::span<const Format> all_formats() {
 
 const Format& format_named(std::string_view name) { return entry_named(all_formats(), "format", name); }
 
-const Layout& layout_named(std::string_view name) { return entry_named(all_layouts(), "layout", name); }
+const LayoutRecipe& layout_named(std::string_view name) { return entry_named(all_layouts(), "layout", name); }
 
 void apply_format(Case& c, const NamedFormat& format) {
   const Format& entry = format_named(format.name);

@@ -1,8 +1,8 @@
 // Named layouts: a pool's dims, and the window and paging that reach into it.
-#include "formats/checked.hpp"
 #include "formats/format_use.hpp"
-#include "formats/spelling.hpp"
 #include "pool.hpp"
+#include "support/checked.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 
@@ -77,7 +77,7 @@ Placement place_by_table(Case& c, const NamedLayout& given, bool csr, PoolDims p
   const Index sequences = c.space[kFirstAxis].extent;
   const Index page_size = pool.dims[1].extent;
   const Index entries = entries_of(c.buffer(table));
-  const Index columns_needed = checked::ceil_div(c.space[kSecondAxis].extent, page_size);
+  const Index columns_needed = ceil_div(c.space[kSecondAxis].extent, page_size);
   Paging paging{kFirstAxis, kSecondAxis, {table, index_type(c.buffer(table))}};
   std::optional<BufferId> lengths = given.lengths;
   if (csr) {
@@ -119,7 +119,7 @@ Placement place_packed(const Case& c, const NamedLayout& given) {
 }
 
 Placement place(Case& c, NamedLayout given, int value_bits) {
-  const Layout& layout = layout_named(given.name);
+  const LayoutRecipe& layout = layout_named(given.name);
   given.name = layout.name;
   const auto takes = [&](std::string_view key) { return std::ranges::count(layout.keys, key) > 0; };
   const auto refuse_foreign = [&](const auto& keys) {
@@ -143,14 +143,14 @@ Placement place(Case& c, NamedLayout given, int value_bits) {
 
 }  // namespace
 
-std::span<const Layout> all_layouts() {
+std::span<const LayoutRecipe> all_layouts() {
   using Keys = std::vector<std::string_view>;
   static const Keys vllm{"pages", "page_size",   "table",       "lengths",    "columns",
                          "slots", "page_stride", "slot_stride", "head_stride"};
   static const Keys flashinfer{"pages",   "page_size", "table",       "indptr",      "last_page_len",
                                "lengths", "slots",     "page_stride", "slot_stride", "head_stride"};
   static const Keys sglang{"pages", "table", "lengths", "columns", "slots", "page_stride", "head_stride"};
-  static const std::vector<Layout> layouts{
+  static const std::vector<LayoutRecipe> layouts{
       {"row_major", "a dense array of the space's shape"},
       {"packed", "[token, ...]: sequences end to end, by running totals", PageOrder::None, {"totals", "slot_stride"}},
       {"vllm_nhd", "[page, slot, head, dim]", PageOrder::SlotHeadDim, vllm},

@@ -1,6 +1,6 @@
 // Formats that keep their scales in buffers of their own: MX, NVFP4, bitsandbytes, GPTQ, AWQ.
-#include "formats/checked.hpp"
 #include "formats/format_use.hpp"
+#include "support/checked.hpp"
 
 #include <fmt/format.h>
 
@@ -19,8 +19,8 @@ constexpr std::array<float, 16> kBnbFp4Levels{
 // Swizzled, a tile of 128 rows by 4 scales is 512 bytes, in which rows 32 apart are neighbours.
 Tensor block_scales(const FormatUse& use, Type type, Index group) {
   if (!use.given().swizzled_scales) return use.grouped("scales", type, group);
-  const Index row_tiles = checked::ceil_div(use.rows(), 128);
-  const Index column_tiles = checked::ceil_div(checked::ceil_div(use.columns(), group), 4);
+  const Index row_tiles = ceil_div(use.rows(), 128);
+  const Index column_tiles = ceil_div(ceil_div(use.columns(), group), 4);
   const Index band = checked::times(column_tiles, 512);
   return use.matrix(use.part("scales"), type, {{row_tiles, band}, {4, 4}, {32, 16}},
                     {{column_tiles, 512}, {4, 1}, {group, 0}}, checked::times(row_tiles, band));
@@ -65,7 +65,7 @@ Encoded bitsandbytes(FormatUse& use) {
   Tensor codes = use.unpacked(Type::U4);
   const Dim line = codes.dims.back();
   if (codes.dims.size() > 1) use.whole(line.extent, 2, "the last of several axes");
-  codes.dims.back() = {line.axis, checked::ceil_div(line.extent, 2), 2};
+  codes.dims.back() = {line.axis, ceil_div(line.extent, 2), 2};
   codes.dims.push_back({line.axis, 2, -1});
   codes.offset = 1;
   return {.codes = codes,
@@ -79,9 +79,9 @@ Encoded packed_int4(FormatUse& use) {
   const Index group = use.group_or(128);
   const Index n = use.rows();
   const Index k = use.columns();
-  const Index groups = checked::ceil_div(k, group);
-  const Index padded_k = checked::times(checked::ceil_div(k, 8), 8);
-  const Index words = checked::ceil_div(n, 8);
+  const Index groups = ceil_div(k, group);
+  const Index padded_k = checked::times(ceil_div(k, 8), 8);
+  const Index words = ceil_div(n, 8);
   const Index word_row = checked::times(groups, 8);
   Encoded values{use.matrix(use.given().buffer, Type::U4, {{n, padded_k}}, {{k, 1}}, checked::times(n, padded_k))};
   values.zero = !kZeroPoints ? F32::of(8)
@@ -94,7 +94,7 @@ Encoded packed_int4(FormatUse& use) {
 // GPTQ and AWQ: the space is [K, N], and a part has one row for each group along K.
 Tensor group_rows(const FormatUse& use, std::string_view part, Type type, std::initializer_list<Digit> column_digits) {
   const Index group = use.group_or(128);
-  const Index groups = checked::ceil_div(use.rows(), group);
+  const Index groups = ceil_div(use.rows(), group);
   return use.matrix(use.part(part), type, {{groups, use.columns()}, {group, 0}}, column_digits, groups * use.columns());
 }
 

@@ -1,7 +1,7 @@
 #include "pool.hpp"
 
-#include "formats/checked.hpp"
 #include "formats/format_use.hpp"
+#include "support/checked.hpp"
 
 #include <fmt/format.h>
 

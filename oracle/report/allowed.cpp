@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "files/allowances.hpp"
-#include "model/text.hpp"
-#include "report/escape.hpp"
+#include "support/escape.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify {
 
@@ -14,9 +14,8 @@ std::string allowances_text(std::span<const AllowanceUse> uses) {
     std::string which(name_of(entry.kind));
     if (!entry.kernel.empty()) which += " in " + entry.kernel;
     if (!entry.source.empty()) which += " at " + entry.source;
-    text += printable(faults > 0
-                          ? fmt::format("ALLOWED  {}   {}   {}", which, model::count_text(faults, "time"), entry.reason)
-                          : fmt::format("UNUSED  {}   this allowance matched nothing", which));
+    text += printable(faults > 0 ? fmt::format("ALLOWED  {}   {}   {}", which, count_text(faults, "time"), entry.reason)
+                                 : fmt::format("UNUSED  {}   this allowance matched nothing", which));
     text += '\n';
   }
   return text;

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "files/json_text.hpp"
-#include "report/escape.hpp"
 #include "report/report.hpp"
+#include "support/escape.hpp"
 
 namespace tile_verify {
 namespace {

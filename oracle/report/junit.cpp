@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "report/escape.hpp"
 #include "report/report.hpp"
+#include "support/escape.hpp"
 
 namespace tile_verify {
 namespace {

@@ -3,14 +3,12 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
-#include "report/escape.hpp"
 #include "report/report.hpp"
+#include "support/escape.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify {
 namespace {
-
-using model::count_text;
 
 constexpr std::size_t kLabelWidth = 9;
 

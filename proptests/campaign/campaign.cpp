@@ -6,8 +6,8 @@
 #include <exception>
 #include <mutex>
 
-#include "model/arithmetic.hpp"
-#include "model/text.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify {
 namespace {
@@ -100,7 +100,7 @@ class Campaign {
     if (examine_) {
       report_.failure = examine_(options_.interrupted);
     } else if (counted_ != planned_ && options_.interrupted()) {
-      report_.no_verdict = "interrupted after " + model::count_text(counted_, "case");
+      report_.no_verdict = "interrupted after " + count_text(counted_, "case");
     } else if (report_.passed == 0) {
       report_.no_verdict = "no case was run";
     }
@@ -130,7 +130,7 @@ class Campaign {
 std::optional<Index> planned_trials(const Trials& trials, const CampaignOptions& options) {
   const std::optional<Index> all = trials.count() ? trials.count() : options.cases;
   if (!all) return std::nullopt;
-  return model::ceil_div(std::max<Index>(0, *all - options.shard.index), options.shard.count);
+  return ceil_div(std::max<Index>(0, *all - options.shard.index), options.shard.count);
 }
 
 RunReport run_campaign(const Trials& trials, const CampaignOptions& options) { return Campaign(trials, options).run(); }

@@ -6,21 +6,14 @@
 #include <tile_verify/refusal.hpp>
 
 #include <algorithm>
-#include <fstream>
 
-#include "report/escape.hpp"
+#include "support/escape.hpp"
+#include "support/filesystem.hpp"
 
 namespace tile_verify {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool same_contents(const fs::path& a, const fs::path& b) {
-  std::ifstream first(a, std::ios::binary);
-  std::ifstream second(b, std::ios::binary);
-  using Reader = std::istreambuf_iterator<char>;
-  return std::equal(Reader(first), Reader(), Reader(second), Reader());
-}
 
 // Creating the file claims its name, even against another shard that writes to the same folder.
 bool claim(const fs::path& file) {
@@ -44,19 +37,14 @@ fs::path save_under_new_name(const FailureReport& failure, const fs::path& folde
     throw;
   }
   // A second run of one seed adds no second copy.
-  const auto twin = std::ranges::find_if(taken, [&](const fs::path& older) { return same_contents(older, file); });
+  const std::string saved = read_file(file);
+  const auto twin = std::ranges::find_if(taken, [&](const fs::path& older) { return contents_of(older) == saved; });
   if (twin == taken.end()) return file;
   fs::remove(file);
   return *twin;
 }
 
 }  // namespace
-
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) throw BadInput(fmt::format("{}: the folder cannot be made: {}", folder.string(), error.message()));
-}
 
 void save_failure(RunReport& run, const FailureDestination& destination) {
   FailureReport& failure = *run.failure;

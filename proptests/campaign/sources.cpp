@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/arithmetic.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify {
 
@@ -12,7 +12,7 @@ TensorChunks::TensorChunks(std::shared_ptr<const ModelFile> model, ModelTensor t
   chunk_rows_ = std::max<Index>(1, kChunkCells / std::max<Index>(1, tensor_.columns));
 }
 
-std::optional<Index> TensorChunks::count() const { return model::ceil_div(tensor_.rows, chunk_rows_); }
+std::optional<Index> TensorChunks::count() const { return ceil_div(tensor_.rows, chunk_rows_); }
 
 Case TensorChunks::draw(std::uint64_t /*seed*/, Index index) const {
   return model_->rows_case(tensor_, index * chunk_rows_, rows_in(index));

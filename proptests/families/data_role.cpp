@@ -4,9 +4,9 @@
 #include "families/live_runs.hpp"
 #include "families/roles.hpp"
 #include "files/words.hpp"
-#include "model/arithmetic.hpp"
 #include "model/paging.hpp"
 #include "model/parts.hpp"
+#include "support/integers.hpp"
 
 #include <fmt/format.h>
 
@@ -80,7 +80,7 @@ void size_data(Case& c, const RoleBuffer& data) {
   model::for_each_value_tensor(c, [&](const Tensor& tensor, const model::Path&) {
     if (tensor.buffer != data.id) return;
     read = true;
-    needed = std::max(needed, model::ceil_div(reach_of(tensor, data.node) * bits_of(tensor.type), 8));
+    needed = std::max(needed, ceil_div(reach_of(tensor, data.node) * bits_of(tensor.type), 8));
   });
   const std::optional<Node> stated = data.node.find("bytes");
   if (!read && !stated) data.node.refuse(R"(no tensor reads this data, so its size is unknown; give "bytes")");

@@ -1,7 +1,7 @@
 #include "families/drawing.hpp"
 
 #include "campaign/case_source.hpp"
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 

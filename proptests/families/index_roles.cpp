@@ -3,8 +3,8 @@
 #include "families/roles.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
-#include "model/arithmetic.hpp"
 #include "model/paging.hpp"
+#include "support/integers.hpp"
 
 #include <fmt/format.h>
 
@@ -90,7 +90,7 @@ Index unused_entry(Unused kind, Type type, Index pages, Dealer& dealer, Choices&
   if (kind == Unused::Stale) return dealer.spare();
   if (kind == Unused::Zero) return 0;
   if (kind == Unused::MinusOne) return wrapped(type, -1);
-  const Index top = model::kIndexMax >> (64 - bits_of(type));
+  const Index top = kIndexMax >> (64 - bits_of(type));
   const auto noise = static_cast<Index>(choices.bits());
   return wrapped(type, choices.one_of<Index>({pages, pages + 1, top, -top - 1, -2, noise}));
 }
@@ -123,7 +123,7 @@ struct SlotUse {
 // The bound of dims that are not yet known to be valid.
 Index extent_along(std::span<const Dim> dims, AxisId axis) {
   Index extent = 1;
-  for (const Dim& dim : dims) extent = model::saturating_mul(extent, dim.axis == axis ? dim.extent : 1);
+  for (const Dim& dim : dims) extent = saturating_mul(extent, dim.axis == axis ? dim.extent : 1);
   return std::min(extent, limits::kBound);
 }
 
@@ -131,7 +131,7 @@ Index operand_extent_along(const Operand& operand, AxisId axis) {
   const Index own = extent_along(operand.values.codes.dims, axis);
   if (!operand.paging) return own;
   const Index in_table = extent_along(operand.paging->table.dims, axis);
-  return axis == operand.paging->sequence ? in_table : std::min(model::saturating_mul(own, in_table), limits::kBound);
+  return axis == operand.paging->sequence ? in_table : std::min(saturating_mul(own, in_table), limits::kBound);
 }
 
 SlotUse slot_use(const Case& c, const RoleBuffer& buffer) {

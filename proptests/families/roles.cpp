@@ -2,8 +2,8 @@
 
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
-#include "model/arithmetic.hpp"
-#include "model/text.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 
 #include <fmt/format.h>
 
@@ -38,7 +38,7 @@ Index reach_of(const Tensor& tensor, const Node& where) {
   Index last = tensor.offset;
   for (const Dim& dim : tensor.dims) {
     if (dim.extent <= 0) return 0;
-    last = model::saturating_add(last, model::saturating_mul(dim.extent - 1, std::max<Index>(dim.stride, 0)));
+    last = saturating_add(last, saturating_mul(dim.extent - 1, std::max<Index>(dim.stride, 0)));
   }
   if (last / 8 >= limits::kBufferBytes / bits_of(tensor.type))
     where.refuse(fmt::format("its dims reach value {}, and a buffer has at most 1 TiB", last), Refusal::TooLarge);
@@ -59,7 +59,7 @@ void fill_roles(Case& c, std::span<const RoleBuffer> buffers, const Filling& fil
   validate_in(document, c);
   if (!buffers.empty() && c.space.cells() > kMaxFilledCells)
     Node(document)["space"].refuse(fmt::format("roles fill a space of at most {} cells, and this one has {}",
-                                               model::count_text(kMaxFilledCells), model::count_text(c.space.cells())),
+                                               count_text(kMaxFilledCells), count_text(c.space.cells())),
                                    Refusal::TooLarge);
   each(Role::PageTable,
        [&](const auto& table, auto& choices) { fill_table(c, table, filling.pages_in_order, choices); });

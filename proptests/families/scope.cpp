@@ -1,7 +1,7 @@
 #include "families/scope.hpp"
 
-#include "formats/spelling.hpp"
 #include "functions.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 

@@ -1,7 +1,8 @@
 #include "families/starter.hpp"
 
 #include "formats/catalog.hpp"
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
+#include "support/text.hpp"
 
 #include <fmt/format.h>
 
@@ -30,12 +31,6 @@ struct Starter {
   std::string grid;
   std::string args;
 };
-
-std::string joined(const Lines& items, std::string_view separator) {
-  std::string text;
-  for (const std::string& item : items) text.append(text.empty() ? "" : separator).append(item);
-  return text;
-}
 
 bool lists(std::span<const std::string_view> keys, std::string_view key) { return std::ranges::count(keys, key) > 0; }
 
@@ -81,7 +76,7 @@ Starter format_starter(const Format& format) {
 }
 
 // The variables of a token and a pool, and the keys that name the pool.
-std::string add_pool(Starter& starter, const Layout& layout) {
+std::string add_pool(Starter& starter, const LayoutRecipe& layout) {
   starter.variables.push_back(range("heads", 1, 3, 2));
   starter.variables.push_back({"head_size", "[16, 32]", 32});
   std::string keys = fmt::format(R"("layout": "{}")", layout.name);
@@ -96,12 +91,12 @@ std::string add_pool(Starter& starter, const Layout& layout) {
   return keys;
 }
 
-std::string shape_args(const Layout& layout) {
+std::string shape_args(const LayoutRecipe& layout) {
   return std::string(R"({"i32": "heads"}, {"i32": "head_size"})") +
          (lists(layout.keys, "page_size") ? R"(, {"i32": "page_size"})" : "");
 }
 
-Starter writer_starter(const Layout& layout) {
+Starter writer_starter(const LayoutRecipe& layout) {
   Starter starter{
       .purpose = fmt::format("writes tokens by slot into a {} cache, {}", layout.name, layout.summary),
       .variables = {range("tokens", 1, 32, 5)},
@@ -115,7 +110,7 @@ Starter writer_starter(const Layout& layout) {
 }
 
 // How the sequences are found: by a table, by a CSR table, or by running totals.
-void add_sequences(Starter& starter, const Layout& layout) {
+void add_sequences(Starter& starter, const LayoutRecipe& layout) {
   const bool csr = lists(layout.keys, "indptr");
   if (lists(layout.keys, "table") || lists(layout.keys, "totals"))
     starter.buffers.push_back(
@@ -140,7 +135,7 @@ void add_sequences(Starter& starter, const Layout& layout) {
   }
 }
 
-Starter reader_starter(const Layout& layout) {
+Starter reader_starter(const LayoutRecipe& layout) {
   Starter starter{.purpose = fmt::format("gathers a batch from the {} layout, {}", layout.name, layout.summary),
                   .variables = {range("batch", 1, 3, 2), range("max_len", 1, 40, 40)},
                   .space = R"([["b", "batch"], ["s", "max_len"], ["h", "heads"], ["d", "head_size"]])",
@@ -159,11 +154,11 @@ Starter starter_for(const StarterOptions& options) {
   std::string name = options.name;
   std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
   const auto format = std::ranges::find(all_formats(), name, &Format::name);
-  const auto layout = std::ranges::find(all_layouts(), name, &Layout::name);
+  const auto layout = std::ranges::find(all_layouts(), name, &LayoutRecipe::name);
   if (format == all_formats().end() && layout == all_layouts().end()) {
     std::vector<std::string_view> names;
     for (const Format& known : all_formats()) names.push_back(known.name);
-    for (const Layout& known : all_layouts()) names.push_back(known.name);
+    for (const LayoutRecipe& known : all_layouts()) names.push_back(known.name);
     throw BadInput(fmt::format("there is no format or layout {}; {}", excerpt(options.name), suggestion(name, names)));
   }
   if (options.writer && (layout == all_layouts().end() || !lists(layout->keys, "slots")))

@@ -2,7 +2,7 @@
 
 #include "families/expression.hpp"
 #include "families/roles.hpp"
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 #include <fmt/format.h>
 

@@ -50,11 +50,11 @@ class DecodingDrawer {
       const auto bound = model::bound_of(draft_.c.operand.values.codes.dims, axis);
       if (!bound || !choose_.chance(fine ? 90 : 60)) continue;
       const Index group = draw_group(axis, fine);
-      const Index groups = model::ceil_div(*bound, group);
-      if (model::saturating_mul(entries, groups) > kMostEntries) continue;
+      const Index groups = ceil_div(*bound, group);
+      if (saturating_mul(entries, groups) > kMostEntries) continue;
       entries *= std::max<Index>(groups, 1);
       if (tensor.dims.size() < 2 && groups > 2 && choose_.chance(12)) {
-        tensor.dims.insert(tensor.dims.end(), {{axis, model::ceil_div(groups, 2), 1}, {axis, 2, 1}});
+        tensor.dims.insert(tensor.dims.end(), {{axis, ceil_div(groups, 2), 1}, {axis, 2, 1}});
       } else {
         tensor.dims.push_back({axis, groups, 1});
       }

@@ -6,8 +6,6 @@
 namespace tile_verify::generator {
 namespace {
 
-using model::ceil_div;
-
 class LevelDrawer {
  public:
   explicit LevelDrawer(Draft& draft) : draft_(draft), choose_(draft.choose), c_(draft.c), edges_(c_.space.extents()) {}
@@ -132,7 +130,7 @@ class LevelDrawer {
     vary_cuts(tiles);
     if (!choose_.chance(5)) return;
     const Index base = choose_.chance(5) ? Index{1} << 32 : choose_.between(0, 2);
-    c_.levels.back().range = StepRange{base, choose_.one_of<Index>({1, 2, 3, 5, 0, Index{1} << 32, model::kIndexMax})};
+    c_.levels.back().range = StepRange{base, choose_.one_of<Index>({1, 2, 3, 5, 0, Index{1} << 32, kIndexMax})};
   }
 
   Order draw_order() {

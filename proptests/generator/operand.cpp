@@ -8,8 +8,6 @@
 namespace tile_verify::generator {
 namespace {
 
-using model::ceil_div;
-
 bool is_paged(const Draft& draft, AxisId axis) {
   return draft.paged && (axis == draft.paged->sequence || axis == draft.paged->position);
 }

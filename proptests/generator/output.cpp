@@ -69,7 +69,7 @@ void draw_output(Draft& draft) {
   for (AxisId axis : space.ids()) {
     if (axis == unstored) continue;
     const Index inner = choose.chance(12) ? choose.between(2, 4) : 1;
-    layout.dims.push_back({axis, model::ceil_div(bounds[axis], inner), 1});
+    layout.dims.push_back({axis, ceil_div(bounds[axis], inner), 1});
     if (inner > 1) layout.dims.push_back({axis, inner, 1});
   }
   draw_strides(choose, layout.dims, draw_style(choose));

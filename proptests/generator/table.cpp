@@ -8,9 +8,7 @@
 namespace tile_verify::generator {
 namespace {
 
-Index columns_of(const Draft& draft) {
-  return model::ceil_div(draft.bounds[draft.paged->position], draft.paged->page_size);
-}
+Index columns_of(const Draft& draft) { return ceil_div(draft.bounds[draft.paged->position], draft.paged->page_size); }
 
 std::vector<Index> draw_entries(Choices& choose, Index count, Index pages, std::optional<Index> far_page) {
   std::vector<Index> entries(static_cast<std::size_t>(count));

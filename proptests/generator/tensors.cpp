@@ -49,7 +49,7 @@ Placement draw_placement(Choices& choose, std::span<const Dim> dims, Index align
   return placement;
 }
 
-Index bytes_of(Type type, Index values) { return model::ceil_div(values * bits_of(type), 8); }
+Index bytes_of(Type type, Index values) { return ceil_div(values * bits_of(type), 8); }
 
 void store_code(Bytes& bytes, Type type, Index index, std::uint64_t code) {
   const int bits = bits_of(type);
@@ -120,9 +120,9 @@ Tensor draw_index_tensor(Draft& draft, std::string_view role, std::span<const Ax
   for (AxisId axis : axes) {
     const Index extent = draft.c.space[axis].extent;
     const Index inner = draft.choose.chance(12) ? draft.choose.between(2, 3) : 1;
-    dims.push_back({axis, model::ceil_div(extent, inner), 1});
+    dims.push_back({axis, ceil_div(extent, inner), 1});
     if (inner > 1) dims.push_back({axis, inner, draft.choose.below(2)});
-    count *= model::ceil_div(extent, inner) * inner;
+    count *= ceil_div(extent, inner) * inner;
   }
   std::vector<Index> values(static_cast<std::size_t>(count));
   std::ranges::generate(values, value);
@@ -132,7 +132,7 @@ Tensor draw_index_tensor(Draft& draft, std::string_view role, std::span<const Ax
 Index wild_integer(Choices& choose) {
   constexpr Index k31 = Index{1} << 31;
   return choose.one_of<Index>(
-      {-1, k31 - 1, -k31, k31, 2 * k31 - 1, 2 * k31, 2 * k31 + 1, -2 * k31, 65536, model::kIndexMax, model::kIndexMin});
+      {-1, k31 - 1, -k31, k31, 2 * k31 - 1, 2 * k31, 2 * k31 + 1, -2 * k31, 65536, kIndexMax, kIndexMin});
 }
 
 }  // namespace tile_verify::generator

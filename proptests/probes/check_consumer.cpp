@@ -7,8 +7,8 @@
 #include "campaign/saved_failure.hpp"
 #include "consumers/inputs.hpp"
 #include "consumers/judge.hpp"
-#include "formats/spelling.hpp"
 #include "probes/probe_trials.hpp"
+#include "support/spelling.hpp"
 
 namespace tile_verify {
 namespace {

@@ -51,7 +51,7 @@ class Brush {
   }
 
   // With no `steps`, any codes.
-  std::vector<Buffer> paint_operand(const Steps& steps) && {
+  std::vector<Buffer> paint_operand(const StepsOfCell& steps) && {
     const Encoded& operand = case_.operand.values;
     paint_codebook(operand);
     const Range range = range_in(Alphabet(case_, operand), operand);
@@ -68,7 +68,7 @@ class Brush {
   bool is_writable(BufferId id) const { return std::ranges::count(writable_, id) > 0; }
 
   // `size` is what its scale tensors should come to.
-  void paint(const Encoded& encoded, const Steps& steps, double size) {
+  void paint(const Encoded& encoded, const StepsOfCell& steps, double size) {
     const Alphabet alphabet(case_, encoded);
     paint_sides(encoded, alphabet, size);
     const std::vector<float> zero = encoded.zero ? consumer::values_of(case_, *encoded.zero) : std::vector<float>{};
@@ -189,7 +189,7 @@ Range Painter::range_of(const Input& input) const {
   return range_in(Alphabet(c, encoded), encoded);
 }
 
-void Painter::paint(const Input& input, Scales scales, const Steps& steps) {
+void Painter::paint(const Input& input, Scales scales, const StepsOfCell& steps) {
   case_.buffers = Brush(consumer::case_of(case_, input), writable_, scales, choices_).paint_operand(steps);
 }
 
@@ -199,8 +199,9 @@ void Painter::paint_normal(const Input& input) {
 }
 
 void Painter::paint_any_codes(const Input& input, Scales scales) {
-  const Steps normal = [&](Index) { return draw_normal(choices_); };
-  paint(input, scales, Alphabet(consumer::case_of(case_, input), input.operand.values).is_narrow() ? Steps{} : normal);
+  const StepsOfCell normal = [&](Index) { return draw_normal(choices_); };
+  paint(input, scales,
+        Alphabet(consumer::case_of(case_, input), input.operand.values).is_narrow() ? StepsOfCell{} : normal);
 }
 
 double draw_normal(Choices& choices) {

@@ -7,7 +7,7 @@
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
 #include "formats/catalog.hpp"
-#include "formats/spelling.hpp"
+#include "support/spelling.hpp"
 
 namespace tile_verify::probes {
 namespace {

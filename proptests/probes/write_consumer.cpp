@@ -2,11 +2,11 @@
 
 #include "consumer_file.hpp"
 #include "consumers/inputs.hpp"
-#include "files/atomic_file.hpp"
 #include "files/case_writer.hpp"
 #include "files/npy.hpp"
 #include "files/words.hpp"
-#include "report/escape.hpp"
+#include "support/atomic_file.hpp"
+#include "support/escape.hpp"
 
 namespace tile_verify::probes {
 namespace {

@@ -4,15 +4,14 @@
 
 #include "contents.hpp"
 #include "edits.hpp"
-#include "model/arithmetic.hpp"
 #include "model/launch.hpp"
 #include "model/parts.hpp"
 #include "model/window.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::shrinker {
 namespace {
 
-using model::ceil_div;
 using IndexMap = std::function<Index(Index)>;
 
 // Rewrites a tensor that covers the space as a plain list: entry x is change(the old entry at x + shift).
@@ -45,7 +44,7 @@ void change_values(Case& c, IndexSource& source, const IndexMap& change) {
 void move_origin(Case& c, std::vector<AxisWindow>& window, AxisId axis, Index by) {
   auto along = std::ranges::find(window, axis, &AxisWindow::axis);
   if (along == window.end()) along = window.insert(along, {.axis = axis});
-  if (!along->at) change_values(c, along->origin, [by](Index origin) { return model::saturating_add(origin, by); });
+  if (!along->at) change_values(c, along->origin, [by](Index origin) { return saturating_add(origin, by); });
 }
 
 // The cells from `count` on keep their values.
@@ -83,7 +82,7 @@ void fold_origin(Case& c, AxisWindow& window) {
   } else {
     model::for_each_value_tensor(c, [&](Tensor& tensor, const model::Path&) { fold(tensor, origin); });
   }
-  const auto earlier = [origin](Index edge) { return model::saturating_add(edge, -origin); };
+  const auto earlier = [origin](Index edge) { return saturating_add(edge, -origin); };
   change_values(c, window.from, [&](Index from) { return std::max<Index>(0, earlier(from)); });
   if (window.until) change_values(c, *window.until, earlier);
 }

@@ -2,16 +2,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "model/arithmetic.hpp"
 #include "model/paging.hpp"
 #include "model/parts.hpp"
+#include "support/integers.hpp"
 
 #include "edits.hpp"
 
 namespace tile_verify::shrinker {
 namespace {
-
-using model::ceil_div;
 
 // The bytes that tensors reach. None where a codebook or a `row_start` may read anywhere.
 std::optional<std::pair<Index, Index>> bytes_reached(const Case& c, BufferId id) {
@@ -69,7 +67,7 @@ std::optional<Index> coordinates_needed(const Case& c, AxisId axis) {
   if (window == nullptr) return c.space[axis].extent;
   const auto* origin = std::get_if<Index>(&window->origin);
   if (origin == nullptr || window->at) return std::nullopt;
-  return std::max<Index>(1, model::saturating_add(c.space[axis].extent, *origin));
+  return std::max<Index>(1, saturating_add(c.space[axis].extent, *origin));
 }
 
 void cut_operand_bound(Case& c, AxisId axis, Index needed) {

@@ -30,7 +30,7 @@ Index make_dense(std::vector<Dim>& dims) {
   Index values = 1;
   for (Dim& dim : dims | std::views::reverse) {
     if (dim.stride == 0 && dim.extent != 0) continue;
-    dim.stride = std::exchange(values, model::saturating_mul(values, dim.extent));
+    dim.stride = std::exchange(values, saturating_mul(values, dim.extent));
   }
   return values;
 }

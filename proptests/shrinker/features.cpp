@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "edits.hpp"
-#include "model/arithmetic.hpp"
 #include "model/decode.hpp"
 #include "model/paging.hpp"
 #include "model/parts.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::shrinker {
 namespace {
@@ -105,7 +105,7 @@ void offer_merged_dims(std::vector<Dim>& dims, Edits& edits) {
     const auto inner = std::ranges::find(outer + 1, dims.end(), outer->axis, &Dim::axis);
     if (inner == dims.end() || outer->extent <= 1) continue;
     edits.emplace_back([&dims, outer, inner] {
-      inner->extent = model::saturating_mul(inner->extent, outer->extent);
+      inner->extent = saturating_mul(inner->extent, outer->extent);
       dims.erase(outer);
     });
   }

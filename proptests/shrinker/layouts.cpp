@@ -4,9 +4,9 @@
 
 #include "contents.hpp"
 #include "edits.hpp"
-#include "model/arithmetic.hpp"
 #include "model/paging.hpp"
 #include "model/parts.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::shrinker {
 namespace {
@@ -68,7 +68,7 @@ enum class Numbering : std::uint8_t { Rising, Falling, KeepWild };
 // Drops the pages that the table does not name, and writes the table out plainly.
 void compact_pool(Case& c, Numbering numbering) {
   const model::Pool pool = model::pool_of(c.operand);
-  const Index cells = model::saturating_mul(pool.rows, pool.columns);
+  const Index cells = saturating_mul(pool.rows, pool.columns);
   if (cells == 0 || cells > kMostRewritten) return;
   const std::vector<model::PageLookup> lookups = every_lookup(c, pool);
   std::vector<Index> pages(lookups.size());

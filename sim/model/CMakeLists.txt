@@ -3,7 +3,7 @@ tile_verify_library(model
           walk.cpp window.cpp
           refusals/addressing.cpp refusals/launches.cpp refusals/levels.cpp refusals/output.cpp refusals/read.cpp
           refusals/tensors.cpp refusals/validate.cpp
-  PUBLIC tile_verify_case
+  PUBLIC tile_verify_case tile_verify_support
   PRIVATE fmt::fmt)
 
 tile_verify_tests(model

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/arithmetic.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::model {
 namespace {

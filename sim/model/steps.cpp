@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "model/arithmetic.hpp"
 #include "model/tensor.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::model {
 namespace {
@@ -64,13 +64,13 @@ std::array<Index, kMaxAxes> block_at(const Level& level, const Deals& deals, Ind
 
 }  // namespace
 
-Index Steps::count() const {
+Index LevelSteps::count() const {
   Index count = 1;
   for (const Run& run : runs.values) count *= run.count;
   return count;
 }
 
-Coords Steps::origin_of(Index i, Coords origin) const {
+Coords LevelSteps::origin_of(Index i, Coords origin) const {
   for (std::size_t axis = kMaxAxes; axis-- > 0;) {
     const Run& run = runs.values[axis];
     if (run.tile == 0) continue;
@@ -79,9 +79,9 @@ Coords Steps::origin_of(Index i, Coords origin) const {
   return origin;
 }
 
-Steps steps_of(const Case& c, const Level& level, const Deals& deals, const Worker& worker, const Coords& origin,
-               AxisSet subspace) {
-  Steps steps;
+LevelSteps steps_of(const Case& c, const Level& level, const Deals& deals, const Worker& worker, const Coords& origin,
+                    AxisSet subspace) {
+  LevelSteps steps;
   for (const Deal& deal : deals) {
     const Cut& cut = *deal.cut;
     if (!subspace.contains(cut.axis)) continue;

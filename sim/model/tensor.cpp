@@ -1,6 +1,6 @@
 #include "model/tensor.hpp"
 
-#include "model/arithmetic.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::model {
 

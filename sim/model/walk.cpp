@@ -1,7 +1,7 @@
 #include "model/walk.hpp"
 
-#include "model/arithmetic.hpp"
 #include "model/steps.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::model {
 namespace {
@@ -66,7 +66,7 @@ class Walker {
   }
 
   void run_steps(std::size_t depth, const Coords& origin) {
-    const Steps steps = steps_at(depth, origin);
+    const LevelSteps steps = steps_at(depth, origin);
     const StepRange range = case_.levels[depth].range.value_or(StepRange{0, kIndexMax});
     const Index end = std::min(steps.count(), saturating_add(range.base, range.count));
     for (Index i = range.base; i < end; ++i) run_box(depth + 1, steps.origin_of(i, origin));
@@ -74,7 +74,7 @@ class Walker {
 
   // Each cube takes one run of the pairs (step of this level, step of the next).
   void run_shared(std::size_t depth, const Coords& origin) {
-    const Steps outer = steps_at(depth, origin);
+    const LevelSteps outer = steps_at(depth, origin);
     const Index inner_count = steps_at(depth + 1, origin).count();
     const Index pairs = outer.count() * inner_count;
     const Index length = ceil_div(pairs, *case_.levels[depth].shared_by);
@@ -85,7 +85,7 @@ class Walker {
     }
   }
 
-  Steps steps_at(std::size_t depth, const Coords& origin) const {
+  LevelSteps steps_at(std::size_t depth, const Coords& origin) const {
     return steps_of(case_, case_.levels[depth], deals_[depth], worker_, origin);
   }
 

@@ -1,7 +1,7 @@
 #include "model/window.hpp"
 
-#include "model/arithmetic.hpp"
 #include "model/paging.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::model {
 namespace {

@@ -1,4 +1,4 @@
-tile_verify_library(compile SOURCES arguments.cpp cache.cpp files.cpp modules.cpp nvcc.cpp process.cpp
+tile_verify_library(compile SOURCES arguments.cpp cache.cpp modules.cpp nvcc.cpp
   PUBLIC tile_verify_ptx PRIVATE fmt::fmt)
 target_compile_definitions(tile_verify_compile PRIVATE "TILE_VERIFY_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\"")
 

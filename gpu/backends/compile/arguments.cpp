@@ -18,7 +18,7 @@ struct LaidOut {
 
 LaidOut pointer_to(std::uint64_t address) { return {ArgumentValue::of(ValueKind::Pointer, address, 8), 8}; }
 
-struct Layout {
+struct ArgumentPacker {
   std::span<const std::uint64_t> buffers;
   std::uint64_t output;
 
@@ -78,7 +78,7 @@ Bytes parameters_of(const UserKernel& kernel, const ptx::Function& entry, std::s
   std::vector<ArgumentValue> values;
   values.reserve(entry.parameters.size());
   for (const Argument& argument : kernel.arguments)
-    values.push_back(std::visit(Layout{buffers, output}, argument).value);
+    values.push_back(std::visit(ArgumentPacker{buffers, output}, argument).value);
   if (kernel.convention == CallConvention::Triton && only_scratch_is_missing(entry, values.size())) {
     values.resize(entry.parameters.size(), pointer_to(0).value);
   }

@@ -1,37 +1,52 @@
 #include "compile/cache.hpp"
 
-#include <fmt/format.h>
+#include "support/atomic_file.hpp"
+#include "support/filesystem.hpp"
+#include "support/hash.hpp"
+#include "support/process.hpp"
 
-#include <fstream>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <tile_verify/refusal.hpp>
+
+#include <sstream>
 
 namespace tile_verify::compile {
 namespace {
-
-std::string digest_of(std::string_view text) { return fmt::format("{:016x}", std::hash<std::string_view>{}(text)); }
 
 std::optional<std::filesystem::path> entry_path(std::string_view key) {
   std::filesystem::path root = environment("XDG_CACHE_HOME");
   if (!root.is_absolute()) root = std::filesystem::path(environment("HOME")) / ".cache";
   if (!root.is_absolute()) return std::nullopt;
-  return root / "tile-verify" / "nvcc" / digest_of(key);
+  return root / "tile-verify" / "nvcc" / content_hash(key);
 }
 
 // An entry is the paths of the inputs, an empty line, this seal, and the PTX.
 std::string seal_of(std::string_view key, const Compiled& compiled) {
-  std::string digests = std::string(key) + digest_of(compiled.ptx);
+  std::string digests = std::string(key) + content_hash(compiled.ptx);
   for (const std::filesystem::path& input : compiled.inputs) {
     const std::optional<std::string> contents = contents_of(input);
-    digests += contents ? digest_of(*contents) : "missing";
+    digests += contents ? content_hash(*contents) : "missing";
   }
-  return digest_of(digests);
+  return content_hash(digests);
 }
 
 }  // namespace
 
+std::string fingerprint_of(const Paths& files) {
+  std::string fingerprint;
+  for (const std::filesystem::path& file : files) {
+    struct stat status{};
+    stat(file.c_str(), &status);
+    fingerprint += fmt::format("{} {}.{};", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  }
+  return fingerprint;
+}
+
 std::optional<Compiled> find_cached(std::string_view key) {
   const auto path = entry_path(key);
   if (!path) return std::nullopt;
-  std::ifstream entry(*path, std::ios::binary);
+  std::istringstream entry(contents_of(*path).value_or(""));
   Compiled compiled;
   std::string line;
   while (std::getline(entry, line) && !line.empty()) compiled.inputs.emplace_back(line);
@@ -42,14 +57,11 @@ std::optional<Compiled> find_cached(std::string_view key) {
 void store_cached(std::string_view key, const Compiled& compiled) try {
   const auto path = entry_path(key);
   if (!path) return;
-  std::filesystem::create_directories(path->parent_path());
-  const TemporaryFolder scratch(path->parent_path());
-  std::ofstream entry(scratch / "entry", std::ios::binary);
-  for (const std::filesystem::path& input : compiled.inputs) entry << input.native() << '\n';
-  entry << '\n' << seal_of(key, compiled) << '\n' << compiled.ptx;
-  entry.close();
-  if (entry) std::filesystem::rename(scratch / "entry", *path);
-} catch (const std::filesystem::filesystem_error&) {
+  make_folder(path->parent_path());
+  std::string entry;
+  for (const std::filesystem::path& input : compiled.inputs) entry += input.native() + '\n';
+  write_file(*path, entry + '\n' + seal_of(key, compiled) + '\n' + compiled.ptx);
+} catch (const BadInput&) {
   return;  // The next run compiles again.
 }
 

@@ -1,6 +1,7 @@
 #include "compile/modules.hpp"
 
 #include "compile/nvcc.hpp"
+#include "support/filesystem.hpp"
 
 #include <fmt/format.h>
 #include <tile_verify/refusal.hpp>

@@ -1,9 +1,9 @@
 #include "compile/nvcc.hpp"
 
-#include "compile/process.hpp"
+#include "support/filesystem.hpp"
+#include "support/process.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 #include <tile_verify/refusal.hpp>
 #include <tile_verify/result.hpp>
 
@@ -14,18 +14,6 @@ namespace tile_verify::compile {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_program(const fs::path& file) { return access(file.c_str(), X_OK) == 0 && fs::is_regular_file(file); }
-
-std::optional<fs::path> find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
-  const std::string folders = environment("PATH");
-  for (const auto folder : std::views::split(folders, ':')) {
-    const fs::path file = fs::path(folder.begin(), folder.end()) / name;
-    if (is_program(file)) return fs::absolute(file);
-  }
-  return std::nullopt;
-}
 
 bool names_a_target(std::string_view flag) {
   const std::string_view name = flag.substr(0, flag.find('='));
@@ -69,7 +57,7 @@ fs::path find_nvcc() {
     throw BackendUnavailable(fmt::format("CUDACXX is {}, and there is no such program", chosen));
   }
   if (const auto found = find_program("nvcc")) return *found;
-  if (is_program(TILE_VERIFY_NVCC)) return TILE_VERIFY_NVCC;
+  if (const auto found = find_program(TILE_VERIFY_NVCC)) return *found;
   throw BackendUnavailable(
       "compiling a kernel needs nvcc: put it on the PATH, name it in CUDACXX, or give the kernel as \"ptx\"");
 }
@@ -95,7 +83,7 @@ Compiled compile_to_ptx(const fs::path& nvcc, const UserKernel& kernel) {
   const std::string key = cache_key(nvcc, command);
   if (std::optional<Compiled> cached = find_cached(key)) return std::move(*cached);
 
-  const TemporaryFolder scratch(fs::temp_directory_path());
+  const TemporaryFolder scratch;
   const fs::path folder = fs::path(kernel.path).parent_path();
   const fs::file_time_type started = fs::file_time_type::clock::now();
   command.insert(command.end(), {"-o", scratch / "ptx", "-MD", "-MT", "ptx", "-MF", scratch / "inputs"});

@@ -10,7 +10,7 @@ target_include_directories(tile_verify_cuda_driver SYSTEM PUBLIC ${CUDAToolkit_I
 
 add_executable(tile_verify_cuda_worker channel.cpp worker/main.cpp worker/workspace.cpp)
 tile_verify_compile_options(tile_verify_cuda_worker)
-target_link_libraries(tile_verify_cuda_worker PRIVATE tile_verify_cuda_driver Threads::Threads)
+target_link_libraries(tile_verify_cuda_worker PRIVATE tile_verify_cuda_driver tile_verify_support Threads::Threads)
 set(worker_file ${CMAKE_CURRENT_BINARY_DIR}/tile-verify-cuda-worker)
 set_target_properties(tile_verify_cuda_worker PROPERTIES
   OUTPUT_NAME tile-verify-cuda-worker RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)

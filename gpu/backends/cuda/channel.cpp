@@ -22,8 +22,6 @@ void transfer_all(std::span<Byte> bytes, Transfer transfer) {
 
 }  // namespace
 
-Descriptor::~Descriptor() { close(number_); }
-
 void Channel::send_bytes(std::span<const std::byte> bytes) const {
   transfer_all(bytes, [&](auto rest) { return ::send(socket_.number(), rest.data(), rest.size(), MSG_NOSIGNAL); });
 }

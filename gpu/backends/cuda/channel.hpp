@@ -9,21 +9,9 @@
 #include <string>
 #include <type_traits>
 
+#include "support/descriptor.hpp"
+
 namespace tile_verify::cuda {
-
-// Closes a file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor();
-
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
 
 struct ChannelClosed : std::runtime_error {
   ChannelClosed() : std::runtime_error("the process that drives the GPU ended without an answer") {}

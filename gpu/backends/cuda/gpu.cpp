@@ -63,13 +63,13 @@ std::optional<NotRun> Gpu::cannot_hold(const Footprint& footprint) const {
   return std::nullopt;
 }
 
-std::variant<std::vector<JobResult>, RunFailure> Gpu::attempt(std::span<const Layout> layouts) {
+std::variant<std::vector<JobResult>, RunFailure> Gpu::attempt(std::span<const JobLayout> layouts) {
   const std::scoped_lock lock(mutex_);
   if (!session_ || session_->is_spent()) session_.emplace(options_);
   return session_->run(layouts);
 }
 
-std::vector<JobResult> Gpu::run_one_by_one(std::span<const Layout> layouts) {
+std::vector<JobResult> Gpu::run_one_by_one(std::span<const JobLayout> layouts) {
   std::vector<JobResult> results;
   int ruins = 0;
   for (std::size_t i = 0; i < layouts.size() && ruins < kMostRuinsOfARun; ++i) {
@@ -83,7 +83,7 @@ std::vector<JobResult> Gpu::run_one_by_one(std::span<const Layout> layouts) {
 }
 
 // An error names no launch, and a wild write may land in a neighbour's memory, so after any fault each job runs alone.
-std::vector<JobResult> Gpu::run_together(std::span<const Layout> layouts) {
+std::vector<JobResult> Gpu::run_together(std::span<const JobLayout> layouts) {
   if (layouts.size() <= 1) return run_one_by_one(layouts);
   auto together = attempt(layouts);
   auto* shared = std::get_if<std::vector<JobResult>>(&together);
@@ -96,7 +96,7 @@ std::vector<JobResult> Gpu::run_together(std::span<const Layout> layouts) {
 
 std::vector<JobResult> Gpu::run(std::span<const Job> jobs) {
   std::vector<JobResult> results;
-  std::vector<Layout> waiting;
+  std::vector<JobLayout> waiting;
   Footprint footprint;
   const auto run_waiting = [&] {
     std::ranges::move(run_together(waiting), std::back_inserter(results));
@@ -112,7 +112,7 @@ std::vector<JobResult> Gpu::run(std::span<const Job> jobs) {
       refuse({"it has a sparse buffer, and this GPU cannot map part of one"});
       continue;
     }
-    Layout layout(job, facts_.granule_bytes);
+    JobLayout layout(job, facts_.granule_bytes);
     if (const auto not_run = cannot_hold(layout.footprint())) {
       refuse(*not_run);
       continue;

@@ -19,9 +19,9 @@ class Gpu {
 
  private:
   std::optional<NotRun> cannot_hold(const Footprint& footprint) const;
-  std::variant<std::vector<JobResult>, RunFailure> attempt(std::span<const Layout> layouts);
-  std::vector<JobResult> run_together(std::span<const Layout> layouts);
-  std::vector<JobResult> run_one_by_one(std::span<const Layout> layouts);
+  std::variant<std::vector<JobResult>, RunFailure> attempt(std::span<const JobLayout> layouts);
+  std::vector<JobResult> run_together(std::span<const JobLayout> layouts);
+  std::vector<JobResult> run_one_by_one(std::span<const JobLayout> layouts);
 
   const Options options_;
   std::mutex mutex_;

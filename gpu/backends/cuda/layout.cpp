@@ -53,7 +53,7 @@ std::optional<Fault> damage_in(const Area& area, FaultKind kind, ByteRange range
 
 }  // namespace
 
-Layout::Layout(const Job& job, std::uint64_t granule_bytes) : job_(&job) {
+JobLayout::JobLayout(const Job& job, std::uint64_t granule_bytes) : job_(&job) {
   for (std::size_t area = 0; area < job.areas.size(); ++area) {
     is_sparse(area) ? add_sparse(area, static_cast<Index>(granule_bytes)) : add_whole(area);
   }
@@ -61,7 +61,7 @@ Layout::Layout(const Job& job, std::uint64_t granule_bytes) : job_(&job) {
   footprint_.image_bytes += footprint_.arena_bytes;
 }
 
-void Layout::add_whole(std::size_t area) {
+void JobLayout::add_whole(std::size_t area) {
   const Index guard = job_->guard_bytes;
   const ByteRange range{-guard, rounded_up(job_->areas[area].contents.size(), kAlignment) + guard};
   pieces_.push_back({area, range, footprint_.arena_bytes});
@@ -70,7 +70,7 @@ void Layout::add_whole(std::size_t area) {
 }
 
 // No piece crosses from one granule into the next, since each is an allocation of its own.
-void Layout::add_sparse(std::size_t area, Index granule_bytes) {
+void JobLayout::add_sparse(std::size_t area, Index granule_bytes) {
   const Index guard = job_->guard_bytes;
   const Index start = static_cast<Index>(footprint_.sparse_bytes) + guard;
   starts_.push_back(start);
@@ -87,7 +87,7 @@ void Layout::add_sparse(std::size_t area, Index granule_bytes) {
   footprint_.sparse_bytes = granules_.back() + granule_bytes;
 }
 
-std::vector<std::uint64_t> Layout::area_addresses(Bases bases) const {
+std::vector<std::uint64_t> JobLayout::area_addresses(Bases bases) const {
   std::vector<std::uint64_t> addresses = starts_;
   for (std::size_t area = 0; area < addresses.size(); ++area) {
     addresses[area] += is_sparse(area) ? bases.sparse : bases.arena;
@@ -95,7 +95,8 @@ std::vector<std::uint64_t> Layout::area_addresses(Bases bases) const {
   return addresses;
 }
 
-void Layout::add_sparse_parts(Bases bases, std::vector<std::uint64_t>& granules, std::vector<Extent>& extents) const {
+void JobLayout::add_sparse_parts(Bases bases, std::vector<std::uint64_t>& granules,
+                                 std::vector<Extent>& extents) const {
   for (const std::uint64_t granule : granules_) granules.push_back(bases.sparse + granule);
   for (const Piece& piece : pieces_) {
     if (!is_sparse(piece.area)) continue;
@@ -105,7 +106,7 @@ void Layout::add_sparse_parts(Bases bases, std::vector<std::uint64_t>& granules,
 }
 
 // Each guard zone has noise of its own, so that copying one onto another shows.
-void Layout::fill(Place place, std::span<std::uint8_t> image) const {
+void JobLayout::fill(Place place, std::span<std::uint8_t> image) const {
   for (const Piece& piece : pieces_) {
     const Buffer& contents = job_->areas[piece.area].contents;
     const auto bytes = image.subspan(start_of(piece, place), static_cast<std::size_t>(piece.range.size()));
@@ -119,7 +120,7 @@ void Layout::fill(Place place, std::span<std::uint8_t> image) const {
   }
 }
 
-Ran Layout::inspect(Place place, std::span<const std::uint8_t> before, std::span<const std::uint8_t> after) const {
+Ran JobLayout::inspect(Place place, std::span<const std::uint8_t> before, std::span<const std::uint8_t> after) const {
   Ran ran;
   for (const Piece& piece : pieces_) {
     const Area& area = job_->areas[piece.area];

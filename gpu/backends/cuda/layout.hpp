@@ -8,10 +8,10 @@ namespace tile_verify::cuda {
 
 // Places count from the job's own bases. Its image has two parts: a copy of its share of the arena, and the pieces of
 // its sparse areas, one after another.
-class Layout {
+class JobLayout {
  public:
   // The job must outlive it.
-  Layout(const Job& job, std::uint64_t granule_bytes);
+  JobLayout(const Job& job, std::uint64_t granule_bytes);
 
   const Job& job() const { return *job_; }
   const Footprint& footprint() const { return footprint_; }

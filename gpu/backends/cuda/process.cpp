@@ -1,10 +1,8 @@
 #include "process.hpp"
 
 #include <fmt/format.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -31,55 +29,38 @@ std::array<int, 2> socket_pair() {
 }
 
 // What a kernel prints goes to standard error, clear of the results.
-pid_t spawn(const std::string& program, const std::string& driver, const Descriptor& socket) {
-  posix_spawn_file_actions_t files;
-  posix_spawn_file_actions_init(&files);
-  posix_spawn_file_actions_adddup2(&files, socket.number(), STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID);
-  const std::array<const char*, 3> arguments{kWorkerName, driver.c_str(), nullptr};
-  pid_t id = 0;
-  const int error =
-      posix_spawn(&id, program.c_str(), &files, &attributes, const_cast<char* const*>(arguments.data()), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&files);
-  if (error != 0) cannot_start(program, error);
-  return id;
+Process spawn(const std::string& program, const std::string& driver, const Descriptor& socket) try {
+  return Process({.words = {kWorkerName, driver},
+                  .program = program,
+                  .input = socket.number(),
+                  .output = STDERR_FILENO,
+                  .own_session = true});
+} catch (const std::system_error& error) {
+  cannot_start(program, error.code().value());
 }
 
-pid_t spawn_carried_worker(const std::string& driver, const Descriptor& socket) {
+Process spawn_worker(const Options& options, const Descriptor& socket) {
+  if (!options.worker.empty()) return spawn(options.worker, options.driver, socket);
   const Descriptor file(memfd_create(kWorkerName, MFD_CLOEXEC));
-  if (file.number() < 0) cannot_start("memfd_create", errno);
+  if (!file.is_open()) cannot_start("memfd_create", errno);
   const std::string_view program = worker_program();
   if (write(file.number(), program.data(), program.size()) != std::ssize(program)) cannot_start("write", errno);
-  return spawn(fmt::format("/proc/self/fd/{}", file.number()), driver, socket);
+  return spawn(fmt::format("/proc/self/fd/{}", file.number()), options.driver, socket);
 }
 
 }  // namespace
 
-Process::Process(const Options& options) : Process(options, socket_pair()) {}
+WorkerProcess::WorkerProcess(const Options& options) : WorkerProcess(options, socket_pair()) {}
 
-Process::Process(const Options& options, std::array<int, 2> sockets) : channel_(sockets[0]) {
-  const Descriptor theirs(sockets[1]);
-  id_ = options.worker.empty() ? spawn_carried_worker(options.driver, theirs)
-                               : spawn(options.worker, options.driver, theirs);
-}
+WorkerProcess::WorkerProcess(const Options& options, std::array<int, 2> sockets)
+    : channel_(sockets[0]), process_(spawn_worker(options, Descriptor(sockets[1]))) {}
 
 // An orderly end lets a profiler or a sanitizer write its report. The worker's socket closes last, as it exits.
-Process::~Process() {
+WorkerProcess::~WorkerProcess() {
   channel_.stop_sending();
   channel_.answers_within(kTimeToEnd);
-  kill();
-  while (waitpid(id_, nullptr, 0) < 0 && errno == EINTR) continue;
 }
 
-// Only while the child is still ours to wait for: a program that ignores SIGCHLD frees its children's ids at once.
-void Process::kill() const {
-  siginfo_t ended{};
-  const bool is_ours = waitid(P_PID, static_cast<id_t>(id_), &ended, WEXITED | WNOHANG | WNOWAIT) == 0;
-  if (is_ours && ended.si_pid == 0) ::kill(id_, SIGKILL);
-}
+void WorkerProcess::kill() const { process_.send(SIGKILL); }
 
 }  // namespace tile_verify::cuda

@@ -1,30 +1,28 @@
-// A running worker. It is started by exec, never by a bare fork, so the parent's threads and its own CUDA state do not
-// matter; and in a session of its own, so the terminal's signals reach only the parent.
+// A running worker, in a session of its own, so that the terminal's signals reach only the parent.
 #pragma once
-
-#include <sys/types.h>
 
 #include <array>
 
 #include "channel.hpp"
 #include "options.hpp"
+#include "support/process.hpp"
 
 namespace tile_verify::cuda {
 
-class Process {
+class WorkerProcess {
  public:
   // Throws BackendUnavailable.
-  explicit Process(const Options& options);
-  ~Process();
+  explicit WorkerProcess(const Options& options);
+  ~WorkerProcess();
 
   const Channel& channel() const { return channel_; }
   void kill() const;  // For one that will not end when asked.
 
  private:
-  Process(const Options& options, std::array<int, 2> sockets);
+  WorkerProcess(const Options& options, std::array<int, 2> sockets);
 
   Channel channel_;
-  pid_t id_ = 0;
+  Process process_;
 };
 
 }  // namespace tile_verify::cuda

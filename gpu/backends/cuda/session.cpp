@@ -24,14 +24,14 @@ Seconds allowance_for(const Footprint& footprint) {
 
 // The jobs of a run, side by side. The image is the arena, and then the pieces of sparse areas.
 struct Arrangement {
-  explicit Arrangement(std::span<const Layout> layouts) {
-    for (const Layout& layout : layouts) {
+  explicit Arrangement(std::span<const JobLayout> layouts) {
+    for (const JobLayout& layout : layouts) {
       starts.push_back(total);
       total = total + layout.footprint();
     }
   }
 
-  Layout::Place place(std::size_t job) const {
+  JobLayout::Place place(std::size_t job) const {
     return {starts[job].arena_bytes, total.arena_bytes + starts[job].image_bytes - starts[job].arena_bytes};
   }
 
@@ -46,7 +46,7 @@ struct Arrangement {
   Footprint total;
 };
 
-void send_memory(const Channel& channel, std::span<const Layout> layouts, std::span<const Bases> bases,
+void send_memory(const Channel& channel, std::span<const JobLayout> layouts, std::span<const Bases> bases,
                  const Footprint& total, const Bytes& image) {
   std::vector<std::uint64_t> granules;
   std::vector<Extent> extents{{bases[0].arena, total.arena_bytes}};
@@ -106,7 +106,7 @@ Bases Session::reserve(const Footprint& footprint) {
   return channel().receive<Bases>();
 }
 
-void Session::send_launches(std::span<const Layout> layouts, std::span<const Bases> bases) {
+void Session::send_launches(std::span<const JobLayout> layouts, std::span<const Bases> bases) {
   channel().send(layouts.size());
   for (std::size_t i = 0; i < layouts.size(); ++i) {
     const Job& job = layouts[i].job();
@@ -116,8 +116,8 @@ void Session::send_launches(std::span<const Layout> layouts, std::span<const Bas
   }
 }
 
-std::variant<std::vector<JobResult>, RunFailure> Session::exchange(std::span<const Layout> layouts) {
-  for (const Layout& layout : layouts) {
+std::variant<std::vector<JobResult>, RunFailure> Session::exchange(std::span<const JobLayout> layouts) {
+  for (const JobLayout& layout : layouts) {
     if (const auto* refused = std::get_if<NotRun>(&load(layout.job()).kernel)) throw Declined(refused->reason);
   }
   const Arrangement run(layouts);
@@ -153,7 +153,7 @@ std::variant<std::vector<JobResult>, RunFailure> Session::exchange(std::span<con
   return results;
 }
 
-std::variant<std::vector<JobResult>, RunFailure> Session::run(std::span<const Layout> layouts) {
+std::variant<std::vector<JobResult>, RunFailure> Session::run(std::span<const JobLayout> layouts) {
   ruined_ = true;  // Until the worker is known to be between requests again.
   try {
     auto outcome = exchange(layouts);

@@ -24,7 +24,7 @@ class Session {
   bool is_spent() const;
 
   // With one copy of the arena each way, and one synchronisation.
-  std::variant<std::vector<JobResult>, RunFailure> run(std::span<const Layout> layouts);
+  std::variant<std::vector<JobResult>, RunFailure> run(std::span<const JobLayout> layouts);
 
  private:
   struct Loaded {
@@ -36,11 +36,11 @@ class Session {
   void await_answer(std::chrono::duration<double> limit);
   const Loaded& load(const Job& job);
   Bases reserve(const Footprint& footprint);
-  void send_launches(std::span<const Layout> layouts, std::span<const Bases> bases);
-  std::variant<std::vector<JobResult>, RunFailure> exchange(std::span<const Layout> layouts);
+  void send_launches(std::span<const JobLayout> layouts, std::span<const Bases> bases);
+  std::variant<std::vector<JobResult>, RunFailure> exchange(std::span<const JobLayout> layouts);
 
   const std::chrono::duration<double> time_limit_;
-  Process process_;
+  WorkerProcess process_;
   std::string device_name_;
   DeviceFacts facts_;
   std::map<std::pair<const char*, std::string>, Loaded> kernels_;

@@ -1,7 +1,7 @@
 #include "compile/nvcc.hpp"
-#include "compile/process.hpp"
 #include "snippets/snippet.hpp"
 #include "support/files.hpp"
+#include "support/process.hpp"
 
 #include <catch2/catch.hpp>
 
@@ -18,8 +18,8 @@ TEST_CASE("NVIDIA's assembler accepts every snippet") {
   const testing::ScratchFolder folder;
   for (const auto& [target, kernels] : modules) {
     const auto file = folder.write(target + ".ptx", module_header(target) + kernels);
-    const bool accepted = compile::run_program({compile::find_nvcc(), "-cubin", "-arch=" + target, "-Xptxas=-O0", file},
-                                               folder.path(), folder.path() / "log");
+    const bool accepted = run_program({compile::find_nvcc(), "-cubin", "-arch=" + target, "-Xptxas=-O0", file},
+                                      folder.path(), folder.path() / "log");
     INFO(testing::read_text(folder.path() / "log"));
     CHECK(accepted);
   }

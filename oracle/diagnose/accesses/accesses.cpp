@@ -5,15 +5,13 @@
 
 #include "accesses/strays.hpp"
 #include "diagnose/words.hpp"
-#include "model/arithmetic.hpp"
 #include "model/parts.hpp"
-#include "model/text.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 #include "walk/walk_causes.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {
-
-using model::count_text;
 
 constexpr std::size_t kMostFaultsShown = 3;
 
@@ -55,7 +53,7 @@ Suspects causes_of_misalignment(const Case& c, const Access& access) {
   Index value_bytes = access.buffer == "output" ? output_element_bytes(c) : 0;
   model::for_each_tensor(c, [&](const Tensor& tensor, const model::Path&) {
     if (c.buffer(tensor.buffer).name == access.buffer && (value_bytes == 0 || value_bytes * 8 > bits_of(tensor.type)))
-      value_bytes = model::ceil_div(bits_of(tensor.type), 8);
+      value_bytes = ceil_div(bits_of(tensor.type), 8);
   });
   if (value_bytes == 0 || access.bytes <= value_bytes || access.offset % value_bytes != 0) return {};
   return {

@@ -6,8 +6,9 @@
 #include "explain.hpp"
 #include "hypotheses/hypothesis.hpp"
 #include "hypotheses/overhang.hpp"
-#include "model/arithmetic.hpp"
 #include "model/text.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {
@@ -106,12 +107,12 @@ Suspects overrun_of_table(const Case& c, const Access& access) {
   return {{Cause::TableOverrun,
            fmt::format("entry {} of a table of {} by {} was loaded: a lookup or a prefetch is not clamped to the "
                        "table's last row and column",
-                       entry, model::count_text(pool.rows, "row"), model::count_text(pool.columns, "column"))}};
+                       entry, count_text(pool.rows, "row"), count_text(pool.columns, "column"))}};
 }
 
 Suspects load_of_tail(const Case& c, const Access& access) {
   const Misread unmasked{
-      .limits = [](AxisId, const Coords&, Limits& limits) { limits = {.a = limits.a, .from = model::kIndexMin}; }};
+      .limits = [](AxisId, const Coords&, Limits& limits) { limits = {.a = limits.a, .from = kIndexMin}; }};
   std::optional<Coords> found;
   // A window's tensors cover only the space.
   if (c.operand.window.empty() && !c.operand.paging) {
@@ -182,7 +183,7 @@ Suspects causes_of_stray_store(const Case& c, const Access& access, const Eviden
     };
   };
   consider(Cause::MaskEdge, "lies just outside the output's window", skipped_within(1));
-  consider(Cause::IgnoredMask, "the output's window masks", skipped_within(model::kIndexMax));
+  consider(Cause::IgnoredMask, "the output's window masks", skipped_within(kIndexMax));
   // Someone's own kernel states no tile, so its overhang may be longer than any guess.
   const bool at_the_end = access.offset == access.buffer_size || straddles_the_end(access);
   if (fitting.empty() && c.kernel && !c.output.layout && at_the_end && harms_nothing_else(*evidence, {}))

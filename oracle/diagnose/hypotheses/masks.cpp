@@ -5,8 +5,8 @@
 
 #include "diagnose/words.hpp"
 #include "hypotheses/hypothesis.hpp"
-#include "model/arithmetic.hpp"
 #include "model/floats.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {
@@ -14,10 +14,10 @@ namespace {
 using Change = std::function<void(Limits&)>;
 
 void shift(std::optional<Index>& limit, Index by) {
-  if (limit) limit = model::saturating_add(*limit, by);
+  if (limit) limit = saturating_add(*limit, by);
 }
 
-void lift(Limits& limits) { limits = {.a = limits.a, .from = model::kIndexMin}; }
+void lift(Limits& limits) { limits = {.a = limits.a, .from = kIndexMin}; }
 
 Misread along(AxisId axis, Change change) {
   return {.limits = [axis, change = std::move(change)](AxisId at, const Coords&, Limits& limits) {
@@ -32,7 +32,7 @@ Misread everywhere(Change change) {
 // Whether any cell can lie at an edge of this axis's mask.
 bool has_mask(const Case& c, AxisId axis) {
   return model::window_along(c.operand.window, axis) != nullptr ||
-         model::operand_bound(c.operand, axis).value_or(model::kIndexMax) < c.space[axis].extent;
+         model::operand_bound(c.operand, axis).value_or(kIndexMax) < c.space[axis].extent;
 }
 
 bool is_masked(const Case& c, const Coords& x) { return !model::windowed_place(c, x).masked.empty(); }
@@ -50,7 +50,7 @@ void add_off_by_one(Hypotheses& list, std::string_view where, const std::functio
     const std::string start = fmt::format("the mask{} starts one too {}", where, way);
     for (Index least : {0, 1}) {
       list.add_misread(Cause::MaskEdge, start, misread_of([by, least](Limits& limits) {
-                         if (limits.from >= least) limits.from = model::saturating_add(limits.from, by);
+                         if (limits.from >= least) limits.from = saturating_add(limits.from, by);
                        }));
     }
   }
@@ -76,7 +76,7 @@ void add_line_masked_whole(Hypotheses& list, Index width) {
     if (axis != last || limits.clamps) return;
     const bool masked = model::windowed_place(c, run_start(x, last, width)).masked.contains(last);
     lift(limits);
-    if (masked) limits.until = model::kIndexMin;
+    if (masked) limits.until = kIndexMin;
   };
   list.add_misread(Cause::MaskEdge, fmt::format("each line of {} values was masked whole, by its first", width),
                    {.limits = by_first});

@@ -1,7 +1,8 @@
 #include "hypotheses/overhang.hpp"
 
-#include "model/arithmetic.hpp"
+#include "model/box.hpp"
 #include "model/launch.hpp"
+#include "support/integers.hpp"
 #include "values/evidence.hpp"
 #include "values/misread.hpp"
 
@@ -15,7 +16,7 @@ Coords padded_extents(const Case& c) {
   Coords edges = model::leaf_edges(c);
   if (c.kernel) edges[c.space.last()] = 8;
   Coords padded;
-  for (AxisId axis : c.space.ids()) padded[axis] = model::ceil_div(c.space[axis].extent, edges[axis]) * edges[axis];
+  for (AxisId axis : c.space.ids()) padded[axis] = ceil_div(c.space[axis].extent, edges[axis]) * edges[axis];
   return padded;
 }
 
@@ -32,8 +33,7 @@ Unmasked unmasked_landing(const Case& c, const Coords& x) {
   for (AxisId axis : c.space.ids()) {
     const model::AxisPlace place = model::place_along(c, layout.window, axis, model::bound_of(layout.dims, axis), x);
     a[axis] = place.a;
-    if (place.masked)
-      distance = model::saturating_add(distance, place.a == place.lo - 1 || place.a == place.hi ? 1 : 2);
+    if (place.masked) distance = saturating_add(distance, place.a == place.lo - 1 || place.a == place.hi ? 1 : 2);
   }
   return {wrapping_add(layout.offset, unbounded_offset(layout.dims, a)), distance};
 }
@@ -48,10 +48,10 @@ void for_each_overhanging_cell(const Case& c, const Landing& visit) {
     Index cells = 1;
     for (AxisId axis : c.space.ids()) {
       if (axis >= past) slab[axis].extent = padded[axis] - (axis == past ? c.space[axis].extent : 0);
-      cells = model::saturating_mul(cells, slab[axis].extent);
+      cells = saturating_mul(cells, slab[axis].extent);
     }
     for (Index i : spread_over(std::min(cells, Index{1} << 40), kMostLandings)) {
-      Coords x = cell_at(slab, i);
+      Coords x = model::cell_at(slab, i);
       x[past] += c.space[past].extent;
       visit(x, unmasked_landing(c, x).element);
       // A kernel need not give a stride to an axis of extent 1.
@@ -65,7 +65,7 @@ void for_each_overhanging_cell(const Case& c, const Landing& visit) {
 void for_each_skipped_cell(const Case& c, const std::function<void(const Coords&, Index, Index)>& visit) {
   if (!c.output.layout) return;
   for (Index i : spread_over(c.space.cells(), kMostLandings)) {
-    const Coords x = cell_at(c.space, i);
+    const Coords x = model::cell_at(c.space, i);
     const Unmasked landing = unmasked_landing(c, x);
     if (landing.distance > 0) visit(x, landing.element, landing.distance);
   }

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "hypotheses/hypothesis.hpp"
-#include "model/arithmetic.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {
@@ -43,9 +43,8 @@ void add_pinned_pages(Hypotheses& list, const Coords& edges, Index pins) {
     const Coords origin = misread_window(c, unclamped, tile_start(x, edges)).a;
     const Index position = origin[c.operand.paging->position];
     const Index first = position / pool.page_size - (position % pool.page_size < 0 ? 1 : 0);
-    const Index column = std::clamp(lookup.column, first, model::saturating_add(first, pins - 1));
-    lookup.page =
-        clamped_lookup(c, origin[c.operand.paging->sequence], model::saturating_mul(column, pool.page_size)).page;
+    const Index column = std::clamp(lookup.column, first, saturating_add(first, pins - 1));
+    lookup.page = clamped_lookup(c, origin[c.operand.paging->sequence], saturating_mul(column, pool.page_size)).page;
     lookup.slot =
         wrapping_add(lookup.slot, wrapping_mul(wrapping_add(lookup.column, wrapping_mul(column, -1)), pool.page_size));
   };

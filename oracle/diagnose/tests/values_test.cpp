@@ -7,6 +7,7 @@
 
 #include "diagnose/diagnose.hpp"
 #include "diagnose/words.hpp"
+#include "model/box.hpp"
 #include "model/decode.hpp"
 #include "tests/support.hpp"
 #include "values/evidence.hpp"
@@ -201,7 +202,7 @@ TEST_CASE("a replay with no mistake is the model's read") {
   for (Index index = 0; index < 300; ++index) {
     const Case c = generate_case(1, index);
     for (Index cell : diagnosis::spread_over(c.space.cells(), 16)) {
-      const Coords x = diagnosis::cell_at(c.space, cell);
+      const Coords x = model::cell_at(c.space, cell);
       const auto bits = model::output_bits_at(c, model::operand_place(c, x)).value_or(diagnosis::unwritten_bits(c));
       if (!diagnosis::same_bits(c, diagnosis::replay(c, {}, x).bits, bits)) FAIL("case " << index << ", cell " << cell);
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "expect/compare.hpp"
+#include "model/box.hpp"
 #include "model/decode.hpp"
 #include "model/output.hpp"
 #include "model/paging.hpp"
@@ -17,15 +18,6 @@ bool has_output(const Case& c, const Observed& observed) {
 }
 
 bool same_bits(const Case& c, std::uint32_t a, std::uint32_t b) { return same_element(c.output.type, a, b); }
-
-Coords cell_at(const Space& space, Index row_major) {
-  Coords x;
-  for (AxisId axis : space.ids() | std::views::reverse) {
-    x[axis] = row_major % space[axis].extent;
-    row_major /= space[axis].extent;
-  }
-  return x;
-}
 
 std::vector<Index> spread_over(Index count, Index most) {
   const Index leading = count <= most ? count : most / 4;
@@ -70,7 +62,7 @@ Sample Evidence::sample_of(std::optional<Coords> cell, Index element, bool is_wr
 Sample Evidence::wrong(Index i) const {
   const auto place = static_cast<std::size_t>(i);
   if (place >= wrong_cells_.size()) return sample_of(std::nullopt, stray_elements_[place - wrong_cells_.size()], true);
-  const Coords x = cell_at(case_.space, wrong_cells_[place]);
+  const Coords x = model::cell_at(case_.space, wrong_cells_[place]);
   return sample_of(x, case_.output.layout ? *model::output_element(case_, x) : wrong_cells_[place], true);
 }
 
@@ -85,7 +77,7 @@ std::vector<Sample> Evidence::right_samples(Index most) const {
   std::vector<Sample> samples;
   for (Index index : spread_over(case_.space.cells(), most)) {
     if (std::ranges::binary_search(wrong_cells_, index)) continue;
-    const Coords x = cell_at(case_.space, index);
+    const Coords x = model::cell_at(case_.space, index);
     const std::optional<Index> element = model::output_element(case_, x);
     if (!element) continue;
     const Sample sample = sample_of(x, *element, false);

@@ -24,8 +24,6 @@ bool has_output(const Case& c, const Observed& observed);
 // As the judge compares two elements.
 bool same_bits(const Case& c, std::uint32_t a, std::uint32_t b);
 
-Coords cell_at(const Space& space, Index row_major);
-
 // `most` of the numbers below `count`, rising: the first ones, then the rest at uneven steps, so that no period of a
 // tile or a line can hide from them. All of them where `count` allows.
 std::vector<Index> spread_over(Index count, Index most);

@@ -1,9 +1,9 @@
 #include "values/misread.hpp"
 
 #include "diagnose/words.hpp"
-#include "model/arithmetic.hpp"
 #include "model/decode.hpp"
 #include "model/floats.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {
@@ -13,7 +13,7 @@ Limits limits_of(const Case& c, AxisId axis, const Coords& x) {
   const AxisWindow* listed = model::window_along(c.operand.window, axis);
   if (listed == nullptr) return limits;
   limits.a = listed->at ? model::integer_at(c, *listed->at, x)
-                        : model::saturating_add(x[axis], model::integer_at(c, listed->origin, x));
+                        : saturating_add(x[axis], model::integer_at(c, listed->origin, x));
   limits.from = std::max<Index>(0, model::integer_at(c, listed->from, x));
   if (listed->until) limits.until = model::integer_at(c, *listed->until, x);
   limits.clamps = listed->boundary == Boundary::Clamp;
@@ -130,7 +130,7 @@ Place misread_window(const Case& c, const Misread& misread, const Coords& x) {
   for (AxisId axis : c.space.ids()) {
     Limits limits = limits_of(c, axis, x);
     if (misread.limits) misread.limits(axis, x, limits);
-    const Index hi = std::min(limits.until.value_or(model::kIndexMax), limits.bound.value_or(model::kIndexMax));
+    const Index hi = std::min(limits.until.value_or(kIndexMax), limits.bound.value_or(kIndexMax));
     if (limits.clamps && limits.from < hi) limits.a = std::clamp(limits.a, limits.from, hi - 1);
     place.a[axis] = limits.a;
     if (limits.a < limits.from || (limits.a >= hi && (limits.until || limits.bound))) place.masked.insert(axis);

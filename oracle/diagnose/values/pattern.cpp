@@ -6,9 +6,10 @@
 
 #include "diagnose/words.hpp"
 #include "hypotheses/hypothesis.hpp"
+#include "model/box.hpp"
 #include "model/decode.hpp"
 #include "model/floats.hpp"
-#include "model/text.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {
@@ -94,7 +95,7 @@ std::string places_text(const Case& c, std::span<const Index> wrong_cells) {
   Index row_start = -row_cells;
   for (Index cell : wrong_cells) {
     if (cell - row_start >= row_cells) {
-      const Coords x = cell_at(c.space, cell);
+      const Coords x = model::cell_at(c.space, cell);
       for (AxisId axis : c.space.ids()) marks[axis][static_cast<std::size_t>(x[axis])] = true;
       row_start = cell - x[last];
     }
@@ -110,8 +111,8 @@ std::string places_text(const Case& c, std::span<const Index> wrong_cells) {
   const bool whole = cells == std::ssize(wrong_cells);
   if (conditions.empty()) return whole ? "every cell" : "spread along every axis";
   if (whole) return "every cell with " + joined(conditions, " and ");
-  return fmt::format("{} of the {} with {}", model::count_text(std::ssize(wrong_cells)),
-                     model::count_text(cells, "cell"), joined(conditions, " and "));
+  return fmt::format("{} of the {} with {}", count_text(std::ssize(wrong_cells)), count_text(cells, "cell"),
+                     joined(conditions, " and "));
 }
 
 // "2 or 5", where many cells share so few keys. Empty otherwise, or where a cell is masked or has no key.

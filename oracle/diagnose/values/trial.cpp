@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "diagnose/words.hpp"
-#include "model/text.hpp"
+#include "support/text.hpp"
 #include "values/chance.hpp"
 
 namespace tile_verify::diagnosis {
@@ -180,8 +180,7 @@ Suspects Trial::confirmed_suspects() const {
     candidate.fitting = {*holds};
     confirmed.push_back(suspect_of(candidate));
     if (evidence_.wrong_count() > kWrongCellsConfirmed)
-      confirmed.back().text +=
-          fmt::format(" (tested on {} of the wrong cells)", model::count_text(kWrongCellsConfirmed));
+      confirmed.back().text += fmt::format(" (tested on {} of the wrong cells)", count_text(kWrongCellsConfirmed));
   }
   return confirmed;
 }

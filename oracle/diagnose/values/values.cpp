@@ -5,8 +5,8 @@
 #include "diagnose/words.hpp"
 #include "expect/contract.hpp"
 #include "explain.hpp"
-#include "model/text.hpp"
 #include "model/walk.hpp"
+#include "support/text.hpp"
 #include "values/pattern.hpp"
 #include "values/reruns.hpp"
 
@@ -22,10 +22,10 @@ std::string headline(const Evidence& evidence) {
   const Index strays = std::ssize(evidence.stray_elements());
   std::vector<std::string> counts;
   if (cells > 0) {
-    counts.push_back(fmt::format("{} of {} {}", model::count_text(cells), model::count_text(c.space.cells(), "cell"),
+    counts.push_back(fmt::format("{} of {} {}", count_text(cells), count_text(c.space.cells(), "cell"),
                                  cells == 1 ? "differs" : "differ"));
   }
-  if (strays > 0) counts.push_back(model::count_text(strays, "element") + " written outside the layout");
+  if (strays > 0) counts.push_back(count_text(strays, "element") + " written outside the layout");
   return fmt::format("{}   expected {}   got {}   {}",
                      first.cell ? output_text(c, *first.cell) : fmt::format("output element {}", first.element),
                      element_text(c, first.expected), element_text(c, first.actual), joined(counts, ", "));

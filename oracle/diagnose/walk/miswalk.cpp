@@ -1,13 +1,12 @@
 #include "walk/miswalk.hpp"
 
-#include "model/arithmetic.hpp"
 #include "model/steps.hpp"
 #include "model/tensor.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {
 
-using model::ceil_div;
 using model::Deal;
 using model::Deals;
 using model::Run;
@@ -20,14 +19,14 @@ struct Hand {
 
   Index count() const {
     Index steps = 1;
-    for (const auto& [cut, run] : runs) steps = model::saturating_mul(steps, run.count);
+    for (const auto& [cut, run] : runs) steps = saturating_mul(steps, run.count);
     return steps;
   }
 
   Coords origin_of(Index step, Coords origin) const {
     for (const auto& [cut, run] : runs | std::views::reverse) {
-      const Index along = model::saturating_mul(run.first + step % run.count * run.stride, cut->tile);
-      origin[cut->axis] = model::saturating_add(origin[cut->axis], along);
+      const Index along = saturating_mul(run.first + step % run.count * run.stride, cut->tile);
+      origin[cut->axis] = saturating_add(origin[cut->axis], along);
       step /= run.count;
     }
     return origin;
@@ -119,8 +118,8 @@ class Miswalker {
     const Level& level = case_.levels[depth];
     if (level.shared_by) return run_shared(depth, origin);
     const Hand hand = level.launch ? spanning_hand(level, deals_[depth]) : hand_at(depth, origin);
-    const StepRange range = level.range.value_or(StepRange{0, model::kIndexMax});
-    return run_steps(depth, origin, hand, range.base, model::saturating_add(range.base, range.count));
+    const StepRange range = level.range.value_or(StepRange{0, kIndexMax});
+    return run_steps(depth, origin, hand, range.base, saturating_add(range.base, range.count));
   }
 
   bool run_steps(std::size_t depth, const Coords& origin, const Hand& hand, Index first, Index end) {
@@ -134,11 +133,11 @@ class Miswalker {
   bool run_shared(std::size_t depth, const Coords& origin) {
     const Hand outer = hand_at(depth, origin);
     const Index inner = hand_at(depth + 1, origin).count();
-    const Index pairs = model::saturating_mul(outer.count(), inner);
+    const Index pairs = saturating_mul(outer.count(), inner);
     const Index cubes = *case_.levels[depth].shared_by;
     const Index length = slip_ == Slip::ShareRoundedDown ? pairs / cubes : ceil_div(pairs, cubes);
-    const Index end = std::min(pairs, model::saturating_mul(worker_.cube[0] + Index{1}, length));
-    for (Index pair = model::saturating_mul(worker_.cube[0], length); pair < end; pair += inner - pair % inner) {
+    const Index end = std::min(pairs, saturating_mul(worker_.cube[0] + Index{1}, length));
+    for (Index pair = saturating_mul(worker_.cube[0], length); pair < end; pair += inner - pair % inner) {
       const Coords tile = outer.origin_of(pair / inner, origin);
       if (--steps_left_ < 0) return false;
       if (!model::inside(case_.space, tile)) continue;

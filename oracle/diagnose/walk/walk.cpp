@@ -5,6 +5,7 @@
 #include "diagnose/words.hpp"
 #include "model/box.hpp"
 #include "model/text.hpp"
+#include "support/text.hpp"
 #include "walk/walk_causes.hpp"
 
 namespace tile_verify::diagnosis {
@@ -16,7 +17,7 @@ struct Step {
   Index number = 0;
 };
 
-using Steps = std::span<const Step>;
+using StepSpan = std::span<const Step>;
 
 // By tile; those of one tile stay in the trace's order.
 std::vector<Step> steps_by_tile(std::span<const Visit> visits) {
@@ -29,9 +30,9 @@ std::vector<Step> steps_by_tile(std::span<const Visit> visits) {
   return steps;
 }
 
-Steps take_tile(Steps& steps, const Coords& tile) {
+StepSpan take_tile(StepSpan& steps, const Coords& tile) {
   const auto end = std::ranges::find_if(steps, [&](const Step& step) { return step.visit->leaf != tile; });
-  const Steps taken(steps.begin(), end);
+  const StepSpan taken(steps.begin(), end);
   steps = steps.subspan(taken.size());
   return taken;
 }
@@ -39,7 +40,7 @@ Steps take_tile(Steps& steps, const Coords& tile) {
 enum class Mishap : std::uint8_t { Missed, Repeated, Extra, Moved, Reordered };
 constexpr auto kMishapLabels = std::to_array<const char*>({"missed", "repeated", "extra", "moved", "reordered"});
 
-std::optional<Mishap> mishap_of(Steps expected, Steps actual) {
+std::optional<Mishap> mishap_of(StepSpan expected, StepSpan actual) {
   if (expected.empty()) return Mishap::Extra;
   if (actual.size() != expected.size()) return actual.size() < expected.size() ? Mishap::Missed : Mishap::Repeated;
   const auto worker = [](const Step& step) { return step.visit->worker; };
@@ -48,16 +49,16 @@ std::optional<Mishap> mishap_of(Steps expected, Steps actual) {
   return std::nullopt;
 }
 
-std::string takers_text(const Case& c, Steps steps) {
+std::string takers_text(const Case& c, StepSpan steps) {
   constexpr std::size_t kMostNamed = 3;
   std::vector<std::string> names;
   for (const Step& step : steps.first(std::min(steps.size(), kMostNamed)))
     names.push_back(fmt::format("{} at step {}", worker_name(c, step.visit->worker), step.number));
-  if (steps.size() > kMostNamed) names.push_back(model::count_text(std::ssize(steps) - Index{kMostNamed}) + " more");
+  if (steps.size() > kMostNamed) names.push_back(count_text(std::ssize(steps) - Index{kMostNamed}) + " more");
   return steps.empty() ? "nobody" : joined(names, " and ");
 }
 
-std::string mishap_text(const Case& c, const Coords& tile, Steps expected, Steps actual) {
+std::string mishap_text(const Case& c, const Coords& tile, StepSpan expected, StepSpan actual) {
   const std::string taken =
       fmt::format("the tile at ({}) was taken by {}", model::cell_text(c.space, tile), takers_text(c, actual));
   if (!expected.empty()) return fmt::format("{}; it is for {}", taken, takers_text(c, expected));
@@ -71,11 +72,11 @@ std::vector<ReportLine> mishap_lines(const Case& c, std::span<const Visit> expec
   const std::vector<Step> all_actual = steps_by_tile(actual);
   std::array<std::string, kMishapLabels.size()> first;
   std::array<Index, kMishapLabels.size()> counts{};
-  for (Steps wanted = all_expected, got = all_actual; !wanted.empty() || !got.empty();) {
+  for (StepSpan wanted = all_expected, got = all_actual; !wanted.empty() || !got.empty();) {
     const bool wanted_first = got.empty() || (!wanted.empty() && wanted[0].visit->leaf < got[0].visit->leaf);
     const Coords& tile = (wanted_first ? wanted : got)[0].visit->leaf;
-    const Steps owners = take_tile(wanted, tile);
-    const Steps takers = take_tile(got, tile);
+    const StepSpan owners = take_tile(wanted, tile);
+    const StepSpan takers = take_tile(got, tile);
     const std::optional<Mishap> mishap = mishap_of(owners, takers);
     if (mishap && counts[static_cast<std::size_t>(*mishap)]++ == 0)
       first[static_cast<std::size_t>(*mishap)] = mishap_text(c, tile, owners, takers);
@@ -84,9 +85,8 @@ std::vector<ReportLine> mishap_lines(const Case& c, std::span<const Visit> expec
   for (std::size_t i = 0; i < counts.size(); ++i) {
     // Any other mishap shifts the steps that follow it.
     if (counts[i] == 0 || (static_cast<Mishap>(i) == Mishap::Reordered && !lines.empty())) continue;
-    lines.push_back(
-        {kMishapLabels[i],
-         first[i] + (counts[i] > 1 ? fmt::format("   (first of {})", model::count_text(counts[i], "tile")) : "")});
+    lines.push_back({kMishapLabels[i],
+                     first[i] + (counts[i] > 1 ? fmt::format("   (first of {})", count_text(counts[i], "tile")) : "")});
   }
   return lines;
 }
@@ -112,8 +112,8 @@ std::optional<Part> diagnose_walk(const Case& c, Trace actual, bool cut_short) {
   if (part.lines.empty()) return std::nullopt;
   part.lines.insert(
       part.lines.begin(),
-      {"", fmt::format("walk   expected {}   got {}", model::count_text(std::ssize(expected.visits), "visit"),
-                       model::count_text(std::ssize(actual.visits)) +
+      {"", fmt::format("walk   expected {}   got {}", count_text(std::ssize(expected.visits), "visit"),
+                       count_text(std::ssize(actual.visits)) +
                            (actual.visits.size() == expected.visits.size() ? ", not the same ones" : ""))});
   part.suspects = causes_of_walk(c, expected.visits, {actual.visits, cut_short});
   return part;

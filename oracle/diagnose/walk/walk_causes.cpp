@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "model/arithmetic.hpp"
 #include "model/steps.hpp"
-#include "model/text.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::diagnosis {
 namespace {
@@ -23,7 +23,7 @@ bool drops_ragged_tiles(const Case& c, const std::array<Index, 3>& grid) {
     std::array<Index, 3> rounded{1, 1, 1};
     for (std::size_t i = 0; i < level->cuts.size(); ++i) {
       const Cut& cut = level->cuts[i];
-      const Index tiles = (dropped >> i & 1) != 0 ? box[cut.axis] / cut.tile : model::ceil_div(box[cut.axis], cut.tile);
+      const Index tiles = (dropped >> i & 1) != 0 ? box[cut.axis] / cut.tile : ceil_div(box[cut.axis], cut.tile);
       rounded[static_cast<std::size_t>(model::dim_of(*level, i))] *= cut.across.value_or(tiles);
     }
     if (rounded == grid) return true;
@@ -36,20 +36,20 @@ Suspects causes_of_spanning_grid(const Case& c, const std::array<Index, 3>& grid
   const std::vector<model::Deals> deals = model::deals_of(c);
   for (const model::Deal& deal : deals[0]) {
     const Index block = deal.cut->block.value_or(1);
-    workers *= model::ceil_div(deal.tiles, block) * block;
+    workers *= ceil_div(deal.tiles, block) * block;
   }
   const Index in_cube = *c.levels[0].launch;
-  const Index cubes = model::ceil_div(workers, in_cube);
+  const Index cubes = ceil_div(workers, in_cube);
   Suspects found;
   if (workers >= in_cube && grid == model::folded_grid(workers / in_cube))
     found.push_back({Cause::GridRoundedDown, "the count of cubes was rounded down, so the last workers have none"});
   if (cubes <= kMostCubesInARow) return found;
-  const std::string needed = model::count_text(cubes, "cube");
+  const std::string needed = count_text(cubes, "cube");
   if (grid == std::array<Index, 3>{cubes, 1, 1})
     found.push_back({Cause::GridFold, fmt::format("the {} were not folded into rows of at most 65,535", needed)});
   if (grid == std::array<Index, 3>{kMostCubesInARow, cubes / kMostCubesInARow, 1})
     found.push_back({Cause::GridFold, fmt::format("folding {} into rows of 65,535 dropped the last {}", needed,
-                                                  model::count_text(cubes % kMostCubesInARow))});
+                                                  count_text(cubes % kMostCubesInARow))});
   return found;
 }
 

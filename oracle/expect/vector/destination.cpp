@@ -39,7 +39,7 @@ void copy_elements(std::uint8_t* to, const std::uint8_t* from, Index bytes) {
 
 }  // namespace
 
-Destination::Destination(const Case& c, const Sources& sources, const Tile& tile, const Layout& layout,
+Destination::Destination(const Case& c, const Sources& sources, const Tile& tile, const DigitLayout& layout,
                          std::span<std::uint8_t> output)
     : tile_(tile),
       layout_(layout),

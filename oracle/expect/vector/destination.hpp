@@ -15,7 +15,7 @@ struct OutputRow {
 
 class Destination {
  public:
-  Destination(const Case& c, const Sources& sources, const Tile& tile, const Layout& layout,
+  Destination(const Case& c, const Sources& sources, const Tile& tile, const DigitLayout& layout,
               std::span<std::uint8_t> output);
 
   Index step_bytes() const { return step_bytes_; }
@@ -34,7 +34,7 @@ class Destination {
 
  private:
   const Tile& tile_;
-  const Layout& layout_;
+  const DigitLayout& layout_;
   Window window_;
   std::uint8_t* output_;
   Index element_bytes_;

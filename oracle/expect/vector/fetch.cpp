@@ -21,7 +21,7 @@ void copy_strided(const std::uint8_t* bytes, Index first, Index step, Index coun
 
 }  // namespace
 
-Fetch::Fetch(const Kernels& kernels, const Source& source, Type type, const Layout& layout,
+Fetch::Fetch(const Kernels& kernels, const Source& source, Type type, const DigitLayout& layout,
              std::span<const Digit> digits, Index run, bool gaps)
     : source_(&source),
       layout_(&layout),

@@ -11,8 +11,8 @@ enum class FetchMethod : std::uint8_t { InPlace, Shuffled, OneByOne };
 class Fetch {
  public:
   // `digits` are those of a code's number in the tile. With `gaps`, each run may lie apart from the one before.
-  Fetch(const Kernels& kernels, const Source& source, Type type, const Layout& layout, std::span<const Digit> digits,
-        Index run, bool gaps);
+  Fetch(const Kernels& kernels, const Source& source, Type type, const DigitLayout& layout,
+        std::span<const Digit> digits, Index run, bool gaps);
 
   FetchMethod method() const { return method_; }
   int code_bits() const { return bits_; }
@@ -38,7 +38,7 @@ class Fetch {
   void ask_singly(Index first_bit, Index count, std::uint8_t* to) const;
 
   const Source* source_;
-  const Layout* layout_;
+  const DigitLayout* layout_;
   int bits_;
   int phase_;  // The bit of its byte at which a tile is planned to start.
   Index count_ = 1;

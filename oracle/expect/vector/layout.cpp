@@ -20,7 +20,7 @@ void Digits::append(Digit digit) {
   }
 }
 
-Layout::Layout(std::span<const Dim> dims, Index offset) : offset_(offset) {
+DigitLayout::DigitLayout(std::span<const Dim> dims, Index offset) : offset_(offset) {
   for (const Dim& dim : dims) named_.set(place_of(dim.axis));
   // An empty tensor is never read, and no rule bounds its offset and strides.
   if (std::ranges::count(dims, 0, &Dim::extent) > 0) {
@@ -50,7 +50,7 @@ ValueLayouts::ValueLayouts(const Case& c) {
   for (const Tensor* tensor : tensors_) layouts_.emplace_back(*tensor);
 }
 
-const Layout& ValueLayouts::of(const Tensor& tensor) const {
+const DigitLayout& ValueLayouts::of(const Tensor& tensor) const {
   return layouts_[static_cast<std::size_t>(std::ranges::find(tensors_, &tensor) - tensors_.begin())];
 }
 
@@ -63,7 +63,7 @@ std::optional<Index> extent_along(std::span<const Dim> dims, AxisId axis) {
   return extent;
 }
 
-Layout output_layout(const Case& c) {
+DigitLayout output_layout(const Case& c) {
   if (c.output.layout) return {c.output.layout->dims, c.output.layout->offset};
   std::array<Dim, kMaxAxes> dims;
   Index stride = 1;

@@ -31,10 +31,10 @@ class Digits {
   std::size_t size_ = 0;
 };
 
-class Layout {
+class DigitLayout {
  public:
-  Layout(std::span<const Dim> dims, Index offset);
-  explicit Layout(const Tensor& tensor) : Layout(tensor.dims, tensor.offset) {}
+  DigitLayout(std::span<const Dim> dims, Index offset);
+  explicit DigitLayout(const Tensor& tensor) : DigitLayout(tensor.dims, tensor.offset) {}
 
   Axes named() const { return named_; }
   Index offset() const { return offset_; }
@@ -76,18 +76,18 @@ class ValueLayouts {
  public:
   explicit ValueLayouts(const Case& c);
 
-  std::span<const Layout> all() const { return layouts_; }
-  const Layout& of(const Tensor& tensor) const;
+  std::span<const DigitLayout> all() const { return layouts_; }
+  const DigitLayout& of(const Tensor& tensor) const;
 
  private:
   std::vector<const Tensor*> tensors_;
-  std::vector<Layout> layouts_;
+  std::vector<DigitLayout> layouts_;
 };
 
 // The product of the extents along an axis; none where the dims do not name it.
 std::optional<Index> extent_along(std::span<const Dim> dims, AxisId axis);
 
 // That of the output's elements, whether or not the case states one.
-Layout output_layout(const Case& c);
+DigitLayout output_layout(const Case& c);
 
 }  // namespace tile_verify::vectorised

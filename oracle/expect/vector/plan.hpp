@@ -23,7 +23,7 @@ struct Plan {
   const Kernels& kernels = best_kernels();
   Sources sources;
   ValueLayouts layouts;
-  Layout output;
+  DigitLayout output;
   Tile tile;
   Program program;
   Window window;

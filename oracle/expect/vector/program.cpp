@@ -26,7 +26,7 @@ Digits coarsened(const Digits& digits, Index grain) {
 
 struct Field {
   const Tensor& tensor;
-  const Layout& layout;
+  const DigitLayout& layout;
   Digits digits;  // Of a cell's number in the tile.
 };
 
@@ -121,7 +121,7 @@ class Planner {
   }
 
   Field field_of(const Tensor& tensor) const {
-    const Layout& layout = layouts_.of(tensor);
+    const DigitLayout& layout = layouts_.of(tensor);
     return {tensor, layout, digits_in(case_.space, tile_, layout)};
   }
 

@@ -70,7 +70,7 @@ class IndexReader {
   Index constant_ = 0;
   const Source* source_ = nullptr;
   Type type_{};
-  std::optional<Layout> layout_;
+  std::optional<DigitLayout> layout_;
 };
 
 }  // namespace tile_verify::vectorised

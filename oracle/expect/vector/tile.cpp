@@ -37,10 +37,10 @@ WindowAxes window_axes(const Case& c) {
 }
 
 // The sizes of the blocks that the tensors cut an axis into, rising.
-std::vector<Index> block_sizes(std::span<const Layout> layouts, AxisId axis) {
+std::vector<Index> block_sizes(std::span<const DigitLayout> layouts, AxisId axis) {
   std::vector<Index> sizes;
   sizes.reserve(limits::kDims);
-  for (const Layout& layout : layouts) {
+  for (const DigitLayout& layout : layouts) {
     const auto digits = layout.along(axis);
     Index size = 1;
     for (std::size_t i = 0; i + 1 < digits.size(); ++i) sizes.push_back(size *= digits[i].extent);
@@ -49,7 +49,7 @@ std::vector<Index> block_sizes(std::span<const Layout> layouts, AxisId axis) {
   return sizes;
 }
 
-bool fits_whole(const Case& c, std::span<const Layout> layouts, const Layout& output, const Tile& tile) {
+bool fits_whole(const Case& c, std::span<const DigitLayout> layouts, const DigitLayout& output, const Tile& tile) {
   const Index extent = c.space[tile.axis].extent;
   const auto covers = [&](std::span<const Dim> dims) {
     return extent_along(dims, tile.axis).value_or(extent) >= extent;
@@ -62,7 +62,7 @@ bool fits_whole(const Case& c, std::span<const Layout> layouts, const Layout& ou
 }
 
 // Whether the operand's steps along the axis before the tile's only make its pattern repeat more often.
-bool pattern_continues(const Space& space, const Layout& operand, Tile tile) {
+bool pattern_continues(const Space& space, const DigitLayout& operand, Tile tile) {
   tile.steps = space[tile.axis].extent;
   const std::size_t digits = digits_in(space, tile, operand).all().size();
   tile.axis = static_cast<AxisId>(place_of(tile.axis) - 1);
@@ -92,7 +92,7 @@ void choose_steps(std::span<const Index> sizes, Index limit, Tile& tile) {
 
 }  // namespace
 
-Tile tile_of(const Case& c, std::span<const Layout> layouts, const Layout& output) {
+Tile tile_of(const Case& c, std::span<const DigitLayout> layouts, const DigitLayout& output) {
   const WindowAxes windows = window_axes(c);
 
   Tile tile{.axis = c.space.last()};
@@ -112,7 +112,7 @@ Tile tile_of(const Case& c, std::span<const Layout> layouts, const Layout& outpu
   return tile;
 }
 
-Digits digits_in(const Space& space, const Tile& tile, const Layout& layout) {
+Digits digits_in(const Space& space, const Tile& tile, const DigitLayout& layout) {
   Digits digits;
   for (std::size_t place = space.rank(); place-- > place_of(tile.axis);) {
     const auto axis = static_cast<AxisId>(place);

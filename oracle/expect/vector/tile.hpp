@@ -19,9 +19,9 @@ struct Tile {
   Index cells() const { return steps * step_cells; }
 };
 
-Tile tile_of(const Case& c, std::span<const Layout> layouts, const Layout& output);
+Tile tile_of(const Case& c, std::span<const DigitLayout> layouts, const DigitLayout& output);
 
 // The digits of a cell's number in the tile, with a tensor's strides.
-Digits digits_in(const Space& space, const Tile& tile, const Layout& layout);
+Digits digits_in(const Space& space, const Tile& tile, const DigitLayout& layout);
 
 }  // namespace tile_verify::vectorised

@@ -2,26 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "report/escape.hpp"
-
 using namespace tile_verify;
 using Catch::Contains;
-
-TEST_CASE("control characters and stray bytes are shown as escapes") {
-  CHECK(printable("a\x1b[2J\n\"b\" \\ h\u00e9") == "a\\x1b[2J\\n\"b\" \\ h\u00e9");
-  CHECK(printable("\xff"
-                  "ab\xc3") == "\\xffab\\xc3");
-  CHECK(printable("\u009b") == "\\x9b");
-  CHECK(printable_lines("a\n\tb") == "a\n\\tb");
-}
-
-TEST_CASE("a name stays one word of a command, and one file of its folder") {
-  CHECK(shell_word("failures/a-1.json") == "failures/a-1.json");
-  CHECK(shell_word("it's $(x)") == "'it'\\''s $(x)'");
-  CHECK(file_name_from("../../etc/x") == "______etc_x");
-  CHECK(file_name_from("-rf") == "_rf");
-  CHECK(file_name_from("") == "case");
-}
 
 TEST_CASE("a name stays text in every report") {
   const std::string name = "<a href=\"x\">&\x01\xff";

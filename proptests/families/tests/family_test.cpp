@@ -151,7 +151,7 @@ TEST_CASE("a plain case is no family, and one role makes it one") {
 TEST_CASE("the starter and the example of every format and layout draw valid cases") {
   std::vector<StarterOptions> all;
   for (const Format& format : all_formats()) all.push_back({std::string(format.name)});
-  for (const Layout& layout : all_layouts()) {
+  for (const LayoutRecipe& layout : all_layouts()) {
     all.push_back({std::string(layout.name)});
     if (layout.order != PageOrder::None) all.push_back({std::string(layout.name), true});
   }

@@ -69,7 +69,7 @@ TEST_CASE("a subspace keeps each axis's position") {
       .levels = {{.scope = Scope::Plane, .cuts = {{.axis = kColumns, .across = 2}, {.axis = kRows, .across = 3}}}}};
   AxisSet rows;
   rows.insert(kRows);
-  const Steps steps = steps_of(c, c.levels[0], deals_of(c)[0], {.plane = 5}, Coords{}, rows);
+  const LevelSteps steps = steps_of(c, c.levels[0], deals_of(c)[0], {.plane = 5}, Coords{}, rows);
   REQUIRE(steps.count() == 2);
   CHECK(steps.origin_of(0, {}) == Coords{{4, 0}});
   CHECK(steps.origin_of(1, {}) == Coords{{5, 0}});

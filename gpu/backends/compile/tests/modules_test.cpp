@@ -3,6 +3,7 @@
 #include "compile/nvcc.hpp"
 #include "simulator/kernel.hpp"
 #include "support/files.hpp"
+#include "support/process.hpp"
 
 #include <catch2/catch.hpp>
 #include <tile_verify/launch_ptx.hpp>

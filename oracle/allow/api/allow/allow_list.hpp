@@ -3,7 +3,7 @@
 
 #include <tile_verify/result.hpp>
 
-#include "files/atomic_file.hpp"
+#include "support/atomic_file.hpp"
 
 namespace tile_verify {
 

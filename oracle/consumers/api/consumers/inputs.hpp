@@ -20,7 +20,6 @@ struct NamedInput {
 std::string_view operation_name(const ConsumerCase& c);  // "attention" or "matmul".
 std::vector<NamedInput> inputs_of(const ConsumerCase& c);
 Space output_space(const ConsumerCase& c);
-Coords cell_at(const Space& space, Index row_major_index);
 
 // Its output is the input's values as f32.
 Case case_of(const ConsumerCase& c, const Input& input);

@@ -34,6 +34,4 @@ std::string worker_name(const Case& c, const Worker& worker);
 // "0, 2-5, 9, ..." for rising numbers.
 std::string ranges_text(std::span<const Index> rising, std::size_t most_ranges = 6);
 
-std::string joined(std::span<const std::string> parts, std::string_view separator);
-
 }  // namespace tile_verify::diagnosis

@@ -30,15 +30,15 @@ const Format& format_named(std::string_view name);
 // The order of a page's dims.
 enum class PageOrder : std::uint8_t { None, SlotHeadDim, HeadSlotDim, HeadChunkSlotDim, HeadDimSlot };
 
-struct Layout {
+struct LayoutRecipe {
   std::string_view name;
   std::string_view summary;
   PageOrder order = PageOrder::None;
   std::vector<std::string_view> keys;  // As NamedLayout names them.
 };
 
-std::span<const Layout> all_layouts();
-const Layout& layout_named(std::string_view name);
+std::span<const LayoutRecipe> all_layouts();
+const LayoutRecipe& layout_named(std::string_view name);
 
 // For the loader, which reads NamedLayout's fields by name.
 struct LayoutNumberKey {

@@ -14,7 +14,4 @@ struct FailureDestination {
 // Fills in the failure's `file` and `replay`. An older failure in the folder is never overwritten by another.
 void save_failure(RunReport& run, const FailureDestination& destination);
 
-// With its parents. Throws BadInput.
-void make_folder(const std::filesystem::path& folder);
-
 }  // namespace tile_verify

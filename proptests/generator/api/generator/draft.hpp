@@ -2,7 +2,7 @@
 #pragma once
 
 #include "generator/generate.hpp"
-#include "model/arithmetic.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::generator {
 

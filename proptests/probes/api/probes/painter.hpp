@@ -27,7 +27,7 @@ struct Range {
 };
 
 // For each cell of an input's space, by its row-major index.
-using Steps = std::function<double(Index cell)>;
+using StepsOfCell = std::function<double(Index cell)>;
 
 class Painter {
  public:
@@ -39,7 +39,7 @@ class Painter {
   Choices& choices() { return choices_; }
   Range range_of(const Input& input) const;
 
-  void paint(const Input& input, Scales scales, const Steps& steps);
+  void paint(const Input& input, Scales scales, const StepsOfCell& steps);
   void paint_normal(const Input& input);
   // Every finite code of a narrow type is as likely as any other.
   void paint_any_codes(const Input& input, Scales scales);

@@ -61,8 +61,41 @@ constexpr int bits_of(Type type) {
   return 0;
 }
 
-constexpr bool is_unsigned(Type type) { return type <= Type::U32; }
-constexpr bool is_integer(Type type) { return type <= Type::I64; }
+namespace type_detail {
+
+enum class TypeKind : std::uint8_t { Unsigned, Signed, Float };
+
+// Without a default, so that the compiler asks for the kind of a new type.
+constexpr TypeKind kind_of(Type type) {
+  using enum Type;
+  switch (type) {
+    case U1:
+    case U2:
+    case U4:
+    case U8:
+    case U16:
+    case U32: return TypeKind::Unsigned;
+    case I2:
+    case I4:
+    case I8:
+    case I16:
+    case I32:
+    case I64: return TypeKind::Signed;
+    case E2M1:
+    case E4M3:
+    case E5M2:
+    case E8M0:
+    case F16:
+    case BF16:
+    case F32: break;
+  }
+  return TypeKind::Float;
+}
+
+}  // namespace type_detail
+
+constexpr bool is_unsigned(Type type) { return type_detail::kind_of(type) == type_detail::TypeKind::Unsigned; }
+constexpr bool is_integer(Type type) { return type_detail::kind_of(type) != type_detail::TypeKind::Float; }
 
 // An f32 held as bits, so that -0 differs from +0 and a NaN equals itself.
 struct F32 {

@@ -53,4 +53,14 @@ inline Index row_major_index(const Space& space, const Coords& x) {
   return index;
 }
 
+// The inverse of row_major_index.
+inline Coords cell_at(const Space& space, Index index) {
+  Coords x;
+  for (AxisId axis : space.ids() | std::views::reverse) {
+    x[axis] = index % space[axis].extent;
+    index /= space[axis].extent;
+  }
+  return x;
+}
+
 }  // namespace tile_verify::model

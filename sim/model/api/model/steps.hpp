@@ -15,7 +15,7 @@ struct Run {
 };
 
 // All combinations of one run for each axis, the last axis fastest.
-struct Steps {
+struct LevelSteps {
   PerAxis<Run> runs;
 
   Index count() const;
@@ -24,8 +24,8 @@ struct Steps {
 };
 
 // Before `range`, for the box at `origin`, which lies in the space. Axes outside `subspace` go down whole.
-Steps steps_of(const Case& c, const Level& level, const Deals& deals, const Worker& worker, const Coords& origin,
-               AxisSet subspace = AxisSet::all());
+LevelSteps steps_of(const Case& c, const Level& level, const Deals& deals, const Worker& worker, const Coords& origin,
+                    AxisSet subspace = AxisSet::all());
 
 // The origin of a worker's one tile on a level that spans the launch; none for a spare worker.
 std::optional<Coords> spanning_tile(const Level& level, const Deals& deals, const LaunchShape& launch,

@@ -16,10 +16,4 @@ std::string worker_text(const Worker& worker);
 // "2 x 1 x 1 cubes of 32 units by 4 planes"
 std::string launch_text(const LaunchShape& launch);
 
-// "18,432"
-std::string count_text(Index count);
-
-// "1 cell", "18,432 cells"
-std::string count_text(Index count, std::string_view noun);
-
 }  // namespace tile_verify::model

@@ -1,9 +1,17 @@
 // nvcc's output on disk. An entry holds while every file that nvcc read has the same contents.
 #pragma once
 
-#include "compile/files.hpp"
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace tile_verify::compile {
+
+using Paths = std::vector<std::filesystem::path>;
+
+// Changes when any of the files does. It reads none of them.
+std::string fingerprint_of(const Paths& files);
 
 struct Compiled {
   std::string ptx;

@@ -1,7 +1,7 @@
 // Someone's own kernel as a PTX module, compiled or read once however many cases use it.
 #pragma once
 
-#include "compile/files.hpp"
+#include "compile/cache.hpp"
 #include "ptx/memo.hpp"
 #include "ptx/module.hpp"
 

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 #include <tile_verify/validate.hpp>
 
-#include "model/arithmetic.hpp"
 #include "model/parts.hpp"
+#include "support/integers.hpp"
 
 namespace tile_verify::model {
 

@@ -1,6 +1,8 @@
 // Arithmetic on numbers from a file, before anything has bounded them.
 #pragma once
 
+#include "support/integers.hpp"
+
 #include <tile_verify/refusal.hpp>
 
 namespace tile_verify::checked {
@@ -26,8 +28,5 @@ inline Index minus(Index a, Index b) {
   if (__builtin_sub_overflow(a, b, &difference)) refuse_overflow(a, " - ", b);
   return difference;
 }
-
-// For a >= 0 and b > 0.
-inline Index ceil_div(Index a, Index b) { return a / b + (a % b != 0 ? 1 : 0); }
 
 }  // namespace tile_verify::checked

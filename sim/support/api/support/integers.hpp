@@ -5,7 +5,7 @@
 
 #include <limits>
 
-namespace tile_verify::model {
+namespace tile_verify {
 
 inline constexpr Index kIndexMax = std::numeric_limits<Index>::max();
 inline constexpr Index kIndexMin = std::numeric_limits<Index>::min();
@@ -26,4 +26,4 @@ constexpr Index saturating_mul(Index a, Index b) {
   return (a < 0) != (b < 0) ? kIndexMin : kIndexMax;
 }
 
-}  // namespace tile_verify::model
+}  // namespace tile_verify

@@ -1,4 +1,4 @@
-#include "report/escape.hpp"
+#include "support/escape.hpp"
 
 #include <fmt/format.h>
 

@@ -1,0 +1,34 @@
+#include "support/text.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace tile_verify {
+
+// fmt::group_digits prints a negative number as an unsigned one.
+std::string count_text(Index count) {
+  const auto bits = static_cast<std::uint64_t>(count);
+  return fmt::format("{}{}", count < 0 ? "-" : "", fmt::group_digits(count < 0 ? 0 - bits : bits));
+}
+
+std::string count_text(Index count, std::string_view noun) {
+  return fmt::format("{} {}{}", count_text(count), noun, count == 1 ? "" : "s");
+}
+
+std::string size_text(Index bytes) {
+  if (bytes < 1024) return count_text(bytes, "byte");
+  constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  std::size_t unit = 0;
+  double size = static_cast<double>(bytes) / 1024;
+  for (; size >= 1024; size /= 1024) ++unit;
+  return fmt::format("{:.1f} {}", size, kUnits[unit]);
+}
+
+std::string joined(std::span<const std::string> parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);
+  return text;
+}
+
+}  // namespace tile_verify
