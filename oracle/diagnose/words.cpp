@@ -1,6 +1,7 @@
 #include "diagnose/words.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -63,6 +64,34 @@ std::string ranges_text(std::span<const Index> rising, std::size_t most_ranges) 
   }
   if (first < rising.size()) ranges.push_back(fmt::format("... {}", rising.back()));
   return joined(ranges, ", ");
+}
+
+namespace {
+
+std::string overshoot_text(const Access& access) {
+  const std::string size = count_text(access.buffer_size, "byte");
+  if (access.offset < 0) return ", before its start";
+  const Index gap = access.offset - access.buffer_size;
+  if (gap > 0) return fmt::format(", {} past the end of its {}", count_text(gap), size);
+  if (gap == 0) return ", just past the end of its " + size;
+  return gap + access.bytes > 0 ? fmt::format(", the last {} past the end of its {}", gap + access.bytes, size) : "";
+}
+
+}  // namespace
+
+std::string access_text(const Access& access) {
+  const std::string bytes = count_text(access.bytes, "byte");
+  if (access.buffer.empty()) return bytes + " near no buffer";
+  return fmt::format("{} at {} byte {}{}", bytes, access.buffer, count_text(access.offset), overshoot_text(access));
+}
+
+std::string actor_text(const Fault& fault) {
+  std::vector<std::string> parts;
+  if (!fault.source.empty()) parts.push_back(fault.source);
+  if (fault.thread)
+    parts.push_back(fmt::format("block ({}) thread ({})", fmt::join(fault.thread->block, ", "),
+                                fmt::join(fault.thread->thread, ", ")));
+  return joined(parts, ", ");
 }
 
 }  // namespace tile_verify::diagnosis

@@ -1,14 +1,11 @@
 // The report for programs. docs/ci.md lists its fields, which later versions keep.
 #include <fmt/format.h>
 
-#include "files/json_text.hpp"
-#include "report/report.hpp"
+#include "report/json_parts.hpp"
 #include "support/escape.hpp"
 
 namespace tile_verify {
-namespace {
 
-// A file or a tensor may have a name that is not UTF-8, and JSON must be.
 JsonText json_string(std::string_view text) { return JsonText::string(printable_lines(text)); }
 
 JsonText json_status(RunStatus status) {
@@ -25,6 +22,8 @@ JsonText json_strings(const std::vector<std::string>& strings) {
   for (const std::string& text : strings) list.add(json_string(text));
   return list;
 }
+
+namespace {
 
 JsonText json_counts(const std::map<std::string, Index>& counts) {
   JsonText list = JsonText::list();

@@ -3,11 +3,11 @@
 
 #include <algorithm>
 
+#include "report/junit_parts.hpp"
 #include "report/report.hpp"
 #include "support/escape.hpp"
 
 namespace tile_verify {
-namespace {
 
 std::string junit_element(std::string_view tag, std::string_view message, std::string_view body) {
   return fmt::format("<{0} message=\"{1}\">{2}</{0}>", tag, xml_text(printable(message)), xml_text(body));
@@ -17,6 +17,16 @@ std::string junit_case(std::string_view name, std::string_view backend, double s
   return fmt::format("    <testcase classname=\"tile-verify{}{}\" name=\"{}\" time=\"{:.3f}\">{}</testcase>\n",
                      backend.empty() ? "" : ".", xml_text(backend), xml_text(printable(name)), seconds, contents);
 }
+
+std::string junit_document(const JunitCounts& counts, std::string_view cases) {
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+      "  <testsuite name=\"tile-verify\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
+      "</testsuite>\n</testsuites>\n",
+      counts.tests, counts.failures, counts.errors, counts.skipped, cases);
+}
+
+namespace {
 
 std::string junit_outcome(const RunReport& run) {
   switch (run.status()) {
@@ -32,7 +42,7 @@ std::string junit_outcome(const RunReport& run) {
 
 std::string junit_report(const CheckReport& report) {
   const auto count = [&](RunStatus status) { return std::ranges::count(report.runs, status, &RunReport::status); };
-  auto tests = report.runs.size() + report.unknown_tensors.size();
+  auto tests = std::ssize(report.runs) + std::ssize(report.unknown_tensors);
   auto errors = count(RunStatus::Refused) + count(RunStatus::NoVerdict);
   std::string cases;
   for (const RunReport& run : report.runs) cases += junit_case(run.name, run.backend, run.seconds, junit_outcome(run));
@@ -45,11 +55,7 @@ std::string junit_report(const CheckReport& report) {
     ++tests;
     ++errors;
   }
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "  <testsuite name=\"tile-verify\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
-      "</testsuite>\n</testsuites>\n",
-      tests, count(RunStatus::Failed), errors, report.unknown_tensors.size(), cases);
+  return junit_document({tests, count(RunStatus::Failed), errors, std::ssize(report.unknown_tensors)}, cases);
 }
 
 }  // namespace tile_verify

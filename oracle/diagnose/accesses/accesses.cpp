@@ -15,32 +15,9 @@ namespace {
 
 constexpr std::size_t kMostFaultsShown = 3;
 
-std::string overshoot_text(const Access& access) {
-  const std::string size = count_text(access.buffer_size, "byte");
-  if (access.offset < 0) return ", before its start";
-  const Index gap = access.offset - access.buffer_size;
-  if (gap > 0) return fmt::format(", {} past the end of its {}", count_text(gap), size);
-  if (gap == 0) return ", just past the end of its " + size;
-  return gap + access.bytes > 0 ? fmt::format(", the last {} past the end of its {}", gap + access.bytes, size) : "";
-}
-
 // "stray read   4 bytes at table byte 32, just past the end of its 32 bytes"
 std::string fault_headline(const Fault& fault) {
-  std::string text(tile_verify::name_of(fault.kind));
-  if (!fault.access) return text;
-  const Access& access = *fault.access;
-  text += "   " + count_text(access.bytes, "byte");
-  if (access.buffer.empty()) return text + " near no buffer";
-  return fmt::format("{} at {} byte {}{}", text, access.buffer, count_text(access.offset), overshoot_text(access));
-}
-
-std::string actor_text(const Fault& fault) {
-  std::vector<std::string> parts;
-  if (!fault.source.empty()) parts.push_back(fault.source);
-  if (fault.thread)
-    parts.push_back(fmt::format("block ({}) thread ({})", fmt::join(fault.thread->block, ", "),
-                                fmt::join(fault.thread->thread, ", ")));
-  return joined(parts, ", ");
+  return std::string(tile_verify::name_of(fault.kind)) + (fault.access ? "   " + access_text(*fault.access) : "");
 }
 
 bool is_same_site(const Fault& a, const Fault& b) {

@@ -28,6 +28,12 @@ std::string output_text(const Case& c, const Coords& x);
 // "pool byte 12", or "pool byte 12, bits 4-7".
 std::string byte_text(const Case& c, const Tensor& tensor, Index index);
 
+// "4 bytes at table byte 32, just past the end of its 32 bytes"
+std::string access_text(const Access& access);
+
+// "gather.cu:41, block (1, 0, 0) thread (3, 0, 0)", or as much of that as is known.
+std::string actor_text(const Fault& fault);
+
 // "cube (1, 0, 0) plane 2", without the scopes that no level deals to.
 std::string worker_name(const Case& c, const Worker& worker);
 
