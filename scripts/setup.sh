@@ -3,8 +3,13 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(g++ cmake ninja-build libboost-context-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
+build_packages=(g++ ccache cmake ninja-build libboost-context-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
   libxxhash-dev nlohmann-json3-dev catch2 librapidcheck-dev python3 patch)
+
+# CMake reads the launcher when it first configures a folder. With a base folder, clones share their entries.
+if command -v ccache >/dev/null || command -v dpkg-query >/dev/null; then
+  export CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER-ccache} CCACHE_BASEDIR=$root
+fi
 
 say() { echo "tile-verify: $*" >&2; }
 
@@ -20,8 +25,10 @@ install_packages() {
   ((${#missing[@]} > 0)) || return 0
   ((EUID == 0)) || as_root=(sudo)
   say "installing with apt-get: ${missing[*]}"
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+  # Two scripts may get here at once, and apt-get would not wait.
+  local in_turn=(flock "$root/scripts/setup.sh" "${as_root[@]}")
+  "${in_turn[@]}" apt-get update -qq >&2
+  "${in_turn[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
 # install_wheels FOLDER PACKAGE...: a virtual environment under build/, made once.

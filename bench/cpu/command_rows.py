@@ -19,6 +19,7 @@ from row import Bench, Row
 MIB = 2**20
 MOST_SECONDS = 150
 CAMPAIGN_CASES = 50_000
+MODEL_ROWS = 14336  # Of each tensor, which makes the model just over 1 GiB.
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,9 @@ def check(bench: Bench, *arguments: str | Path) -> Checked:
     return Checked(seconds, cases, cells, peak, showed_progress=b"\r" in shown.replace(b"\r\n", b""))
 
 
-def write_model(path: Path) -> int:
-    """Just over 1 GiB of random blocks, three tensors of Q4_K to one of Q6_K. Returns the count of values."""
-    rows, columns = 14336, 4096
+def write_model(path: Path, rows: int) -> int:
+    """Random blocks, three tensors of Q4_K to one of Q6_K. Returns the count of values."""
+    columns = 4096
     kinds = ([gguf.GGMLQuantizationType.Q4_K] * 3 + [gguf.GGMLQuantizationType.Q6_K]) * 8
     shapes = [gguf.quant_shape_to_byte_shape((rows, columns), kind) for kind in kinds[:30]]
     writer = gguf.GGUFWriter(path, "llama")
@@ -81,7 +82,7 @@ def write_model(path: Path) -> int:
 
 def gguf_check(bench: Bench) -> Iterator[Row]:
     model = bench.scratch / "model.gguf"
-    values = write_model(model)
+    values = write_model(model, rows=4 if bench.is_quick else MODEL_ROWS)
     run = check(bench, model)
     work = f"`check` of a {model.stat().st_size / MIB:,.0f} MiB GGUF file on `host`, {values:,} values"
     share = "" if run.cells == values else f" for {run.cells / values:.0%} of it"
@@ -92,7 +93,7 @@ def gguf_check(bench: Bench) -> Iterator[Row]:
 
 
 def campaign(bench: Bench) -> Iterator[Row]:
-    run = check(bench, "--cases", str(CAMPAIGN_CASES))
+    run = check(bench, "--cases", str(100 if bench.is_quick else CAMPAIGN_CASES))
     rate, cells = run.cases / run.seconds, run.cells / run.cases
     ours = f"{rate:,.0f} cases/s, of {cells:,.0f} cells on average"
     yield Row("The default campaign on `host`", ours, target="10,000/s, 300 cells", met=rate >= 10_000 and cells >= 300)

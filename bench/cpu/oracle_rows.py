@@ -112,4 +112,5 @@ def paged_fp8_row(bench: Bench, sequences: int, positions: int) -> Row:
 
 def paged_fp8(bench: Bench) -> Iterator[Row]:
     yield paged_fp8_row(bench, sequences=2, positions=64)
-    yield paged_fp8_row(bench, sequences=16, positions=1024)
+    if not bench.is_quick:
+        yield paged_fp8_row(bench, sequences=16, positions=1024)

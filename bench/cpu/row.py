@@ -8,6 +8,7 @@ from pathlib import Path
 class Bench:
     build: Path
     scratch: Path
+    is_quick: bool  # Tiny sizes, whose figures mean nothing.
 
     @property
     def command(self) -> Path:

@@ -16,7 +16,8 @@ from row import Bench, Row
 
 def ptx_rows(bench: Bench) -> Iterable[str]:
     rows = Path(__file__).parent.parent / "ptx" / "rows.py"
-    return subprocess.check_output([sys.executable, rows, bench.build], text=True).splitlines()
+    options = ["--quick"] if bench.is_quick else []
+    return subprocess.check_output([sys.executable, rows, bench.build, *options], text=True).splitlines()
 
 
 GROUPS: dict[str, Callable[[Bench], Iterable[Row | str]]] = {
@@ -41,6 +42,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("groups", nargs="+", choices=GROUPS)
+    parser.add_argument("--quick", action="store_true")
     arguments = parser.parse_args()
 
     print(f"{hardware()}.\n\n| Work | Ours | Peer | Ratio | Target | |\n|---|---|---|---|---|---|", flush=True)
@@ -48,7 +50,7 @@ def main() -> int:
     for group in arguments.groups:
         try:
             with tempfile.TemporaryDirectory(dir=arguments.build) as scratch:
-                for row in GROUPS[group](Bench(arguments.build.resolve(), Path(scratch).resolve())):
+                for row in GROUPS[group](Bench(arguments.build.resolve(), Path(scratch).resolve(), arguments.quick)):
                     print(row, flush=True)
         except (RuntimeError, subprocess.SubprocessError) as error:
             print(f"| {group} | not measured | | | | |", flush=True)

@@ -1,4 +1,4 @@
-"""Prints the ptx backend's rows of the performance table. Usage: rows.py BUILD_FOLDER, with NumPy and Triton."""
+"""Prints the ptx backend's rows of the performance table. Usage: rows.py BUILD_FOLDER [--quick], with NumPy and Triton."""
 
 import json
 import subprocess
@@ -21,8 +21,9 @@ def print_row(work: str, ours: str, peer: str = "", ratio: str = "", target: str
     print(f"| {work} | {ours} | {peer} | {ratio} | {target} | {verdict} |")
 
 
-def best_runs(build: Path, cases: list[Path]) -> dict[str, dict[str, Any]]:
-    options = ["--benchmark_format=json", "--benchmark_min_time=0.2", f"--benchmark_repetitions={REPEATS}"]
+def best_runs(build: Path, cases: list[Path], is_quick: bool) -> dict[str, dict[str, Any]]:
+    seconds, repeats = (0.001, 1) if is_quick else (0.2, REPEATS)
+    options = ["--benchmark_format=json", f"--benchmark_min_time={seconds}", f"--benchmark_repetitions={repeats}"]
     text = subprocess.run([build / "bench/ptx/ptx_bench", *options, *cases], check=True, stdout=subprocess.PIPE).stdout
     runs = [run for run in json.loads(text)["benchmarks"] if run["run_type"] == "iteration"]
     for run in runs:
@@ -31,10 +32,10 @@ def best_runs(build: Path, cases: list[Path]) -> dict[str, dict[str, Any]]:
     return {run["name"]: run for run in sorted(runs, key=lambda run: -run["cpu_time"])}
 
 
-def main(build: Path, scratch: Path) -> None:
+def main(build: Path, scratch: Path, is_quick: bool) -> None:
     workloads = [make(np.random.default_rng(1)) for make in (paged_gather, dequantize_int4)]
     cases = [write_case(work, scratch) for work in workloads]
-    runs = best_runs(build, [*cases, *(case for case in KERNELS.glob("*.json") if "defect" not in case.name)])
+    runs = best_runs(build, [*cases, *(case for case in KERNELS.glob("*.json") if "defect" not in case.name)], is_quick)
 
     rates = sorted(run["instructions"] for run in runs.values())
     spread = f"{rates[0] / 1e6:,.0f} to {rates[-1] / 1e6:,.0f} M/s"
@@ -61,7 +62,7 @@ def main(build: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
+    if len(sys.argv) < 2 or sys.argv[2:] not in ([], ["--quick"]):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
-        main(Path(sys.argv[1]).resolve(), Path(folder))
+        main(Path(sys.argv[1]).resolve(), Path(folder), is_quick=len(sys.argv) > 2)

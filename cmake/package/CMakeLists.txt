@@ -45,6 +45,10 @@ if(TARGET tile-verify)
   list(APPEND exported tile-verify)
 endif()
 
+# All that `cmake --install` needs, without the tests.
+add_custom_target(installable)
+add_dependencies(installable ${exported})
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/TileVerify)
 install(TARGETS ${exported} EXPORT TileVerifyTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(EXPORT TileVerifyTargets NAMESPACE TileVerify:: DESTINATION ${package_folder})

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <bit>
 
 namespace tile_verify {
 
@@ -19,10 +20,9 @@ std::string count_text(Index count, std::string_view noun) {
 std::string size_text(Index bytes) {
   if (bytes < 1024) return count_text(bytes, "byte");
   constexpr std::array kUnits{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-  std::size_t unit = 0;
-  double size = static_cast<double>(bytes) / 1024;
-  for (; size >= 1024; size /= 1024) ++unit;
-  return fmt::format("{:.1f} {}", size, kUnits[unit]);
+  const auto tens_of_bits = (std::bit_width(static_cast<std::uint64_t>(bytes)) - 1) / 10;
+  const double size = static_cast<double>(bytes) / static_cast<double>(Index{1} << 10 * tens_of_bits);
+  return fmt::format("{:.1f} {}", size, kUnits[tens_of_bits - 1]);
 }
 
 std::string joined(std::span<const std::string> parts, std::string_view separator) {
