@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "campaign/sources.hpp"
+#include "case/outputs.hpp"
 #include "commands.hpp"
 #include "draw/draw.hpp"
 #include "files/npy.hpp"
@@ -41,7 +42,8 @@ void refuse_to_overwrite_parts(const auto& c, const std::string& out) {
     const auto* stored = std::get_if<StoredBytes>(&buffer.source);
     if (stored != nullptr && stored->file) refuse_to_overwrite(stored->file->path, out);
   }
-  if (c.kernel) refuse_to_overwrite(c.kernel->path, out);
+  if (!c.kernel) return;
+  for (const UserKernel* launch : launches_of(*c.kernel)) refuse_to_overwrite(launch->path, out);
 }
 
 Coords parse_cell(const Space& space, std::string_view text) {

@@ -88,23 +88,26 @@ float copy_milliseconds(const Driver& driver, std::size_t repeats, std::size_t t
   return median_milliseconds(driver, repeats, [&] { copy(to.address(), from.address(), traffic / 2, nullptr); });
 }
 
-// It starts from `output`, and leaves the kernel's there.
+// It leaves the kernel's output in `output`.
 float kernel_milliseconds(const Driver& driver, std::size_t repeats, const Case& c, const BuiltInLaunch& launch,
                           Bytes& output) {
+  const workload::CaseWorkload made = launch.workload_of(c);
   std::deque<DeviceBytes> memory;
-  LaunchAddresses addresses{.output = memory.emplace_back(driver, output).address()};
-  for (const Buffer& buffer : c.buffers) {
-    addresses.buffers.push_back(memory.emplace_back(driver, buffer.read_all()).address());
+  std::vector<std::uint64_t> addresses;
+  for (const workload::Memory& buffer : made.workload.buffers) {
+    const bool is_empty = buffer.contents.size() == 0;
+    addresses.push_back(is_empty ? 0 : memory.emplace_back(driver, buffer.contents.read_all()).address());
   }
-  Bytes parameters = launch.parameters(addresses);
+  Bytes parameters = workload::bytes_of(made.workload.launches[0].arguments[0], addresses);
   void* argument = parameters.data();
-  CUfunction kernel = driver.load_kernel(built_in_ptx(launch.entry()).begin(), std::string(launch.entry()));
+  CUfunction kernel =
+      driver.kernel_of(driver.load_module(built_in_ptx(launch.entry()).begin()), std::string(launch.entry()));
   const LaunchShape& shape = launch.shape();
   const float milliseconds = median_milliseconds(driver, repeats, [&] {
     driver.launch(kernel, shape.grid[0], shape.grid[1], shape.grid[2], shape.plane_width, shape.planes, 1,
                   launch.shared_bytes(), nullptr, &argument, nullptr);
   });
-  driver.download(output.data(), addresses.output, output.size(), nullptr);
+  driver.download(output.data(), addresses[static_cast<std::size_t>(made.outputs[0])], output.size(), nullptr);
   driver.synchronize();
   return milliseconds;
 }

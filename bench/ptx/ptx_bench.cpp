@@ -1,23 +1,26 @@
 // Thread-instructions a second on one core, with every check on: the tuned kernels, and any case files named.
+#include "backends/case_backend.hpp"
 #include "kernels/tuned_cases.hpp"
-#include "ptx_backend/case_runner.hpp"
 
 #include <benchmark/benchmark.h>
 #include <tile_verify/case_file.hpp>
 #include <tile_verify/oracle.hpp>
+#include <tile_verify/ptx_backend.hpp>
 
 namespace tile_verify {
 namespace {
 
 void measure(benchmark::State& state, const Case& c) {
-  static const ptx::CaseRunner runner;
+  static const std::unique_ptr<Backend> backend = ptx_backend();
   constexpr RunOptions kOptions{.trace = false};
   // The first run also compiles and decodes.
-  const ptx::CaseRun first = runner.run(c, kOptions);
-  if (const auto* not_run = std::get_if<NotRun>(&first.outcome)) return state.SkipWithError(not_run->reason.c_str());
-  if (judge(c, std::get<Observed>(first.outcome))) return state.SkipWithError("the kernel is wrong");
-  while (state.KeepRunning()) benchmark::DoNotOptimize(runner.run(c, kOptions));
-  const auto instructions = static_cast<double>(first.thread_instructions);
+  const Outcome first = backend->run(c, kOptions);
+  if (const auto* not_run = std::get_if<NotRun>(&first)) return state.SkipWithError(not_run->reason.c_str());
+  if (judge(c, std::get<Observed>(first))) return state.SkipWithError("the kernel is wrong");
+  const auto prepared = std::get<backends::PreparedCase>(backends::prepare(c, kOptions));
+  std::vector<workload::Result> results;
+  while (state.KeepRunning()) results = workload::runner_of(*backend)->run_workloads({&prepared.workload, 1});
+  const auto instructions = static_cast<double>(std::get<workload::Ran>(results.front()).thread_instructions);
   state.counters["instructions"] = {instructions, benchmark::Counter::kIsIterationInvariantRate};
   state.counters["a_value"] = instructions / static_cast<double>(c.space.cells());
 }

@@ -15,6 +15,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   }
   if (c.kernel) c.kernel->path = "/cases/kernel";  // Any other path may pass through one of this machine's links.
   if (c.kernel) c.kernel->include_folders.clear();
+  for (UserKernel& next : c.kernel ? std::span(c.kernel->followed_by) : std::span<UserKernel>()) {
+    next.path = c.kernel->path;
+    next.include_folders.clear();
+  }
   fuzzing::require(parse_case(case_text(c, "/cases"), "/cases") == c, "a saved case loads back equal");
   return 0;
 }

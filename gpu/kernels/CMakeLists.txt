@@ -9,7 +9,7 @@ else()
 endif()
 
 tile_verify_library(kernels SOURCES built_in_launch.cpp lower.cpp tuned_cases.cpp ${ptx_source}
-  PUBLIC tile_verify_case tile_verify_device PRIVATE fmt::fmt)
+  PUBLIC tile_verify_workload tile_verify_device PRIVATE fmt::fmt)
 # scripts/mutants recompiles single files of it.
 set_target_properties(tile_verify_kernels PROPERTIES UNITY_BUILD OFF)
 

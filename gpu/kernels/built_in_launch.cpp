@@ -22,6 +22,9 @@ constexpr std::array<std::string_view, 8> kEntries{"tile_verify_read_32",   "til
 
 constexpr Index kMostTracedLeaves = Index{1} << 24;
 constexpr Index kLeastCellsOfAThread = 64;
+// A walk may give one thread every cell, and any number of leaves that hold none.
+constexpr std::uint64_t kLeastSteps = std::uint64_t{1} << 30;
+constexpr std::uint64_t kStepsACell = 1 << 14;
 
 using HostSource = device::RunTimeSource<std::uint64_t, device::GlobalMemory<0>>;
 
@@ -83,19 +86,22 @@ double most_visits(const device::Plan& plan) {
 
 Index record_bytes(const Prepared& prepared) { return Index{4} * (kernels::kWorkerWords + prepared.lowered.plan.rank); }
 
+// The entry's only parameter: a struct by value.
 template <class Parameters>
-Bytes bytes_of(Parameters parameters, const Prepared& prepared, const LaunchAddresses& addresses) {
+workload::Value argument_of(Parameters parameters, const Prepared& prepared, BufferId output, BufferId trace) {
+  workload::Value value{workload::ValueKind::Struct, Bytes(sizeof(parameters))};
+  const auto point = [&](const auto& field, BufferId buffer) {
+    value.pointers.push_back(
+        {reinterpret_cast<const char*>(&field) - reinterpret_cast<const char*>(&parameters), buffer});
+  };
   auto& pointers = parameters.pointers;
   int slot = 0;
-  for (BufferId buffer : prepared.lowered.buffers)
-    pointers.inputs.buffers[slot++] =
-        std::bit_cast<const void*>(addresses.buffers.at(static_cast<std::size_t>(buffer)));
-  pointers.output = std::bit_cast<void*>(addresses.output);
-  pointers.trace = std::bit_cast<std::uint32_t*>(addresses.trace);
+  for (BufferId buffer : prepared.lowered.buffers) point(pointers.inputs.buffers[slot++], buffer);
+  point(pointers.output, output);
+  point(pointers.trace, trace);
   pointers.trace_capacity = prepared.trace_capacity;
-  Bytes bytes(sizeof(parameters));
-  std::memcpy(bytes.data(), &parameters, sizeof(parameters));
-  return bytes;
+  std::memcpy(value.bytes.data(), &parameters, sizeof(parameters));
+  return value;
 }
 
 Visit visit_in(std::span<const std::uint8_t> record) {
@@ -110,6 +116,8 @@ Visit visit_in(std::span<const std::uint8_t> record) {
 
 std::variant<BuiltInLaunch, NotRun> BuiltInLaunch::of(const Case& c, bool trace) {
   if (c.read.delivery == Delivery::Bulk) return NotRun{"the built-in kernels do not offer bulk delivery"};
+  if (c.output.buffer || c.output.initial != Initial::Unwritten)
+    return NotRun{R"(the built-in kernels take no output with "initial" or "buffer"; give a "kernel")"};
   std::shared_ptr<Prepared> prepared;
   try {
     prepared = std::make_shared<Prepared>(c);
@@ -141,10 +149,24 @@ Index BuiltInLaunch::trace_bytes() const {
   return prepared_->trace_capacity == 0 ? 0 : kTraceHeaderBytes + prepared_->trace_capacity * record_bytes(*prepared_);
 }
 
-Bytes BuiltInLaunch::parameters(const LaunchAddresses& addresses) const {
+workload::CaseWorkload BuiltInLaunch::workload_of(const Case& c) const {
   const Prepared& p = *prepared_;
-  if (kernels::is_tuned(p.kernel)) return bytes_of(kernels::TunedParameters{p.sizes}, p, addresses);
-  return bytes_of(kernels::RunTimeParameters{p.lowered.plan, p.schedule}, p, addresses);
+  workload::CaseWorkload made = workload::workload_of(c, {});
+  Buffer records{"trace", FilledBytes{{kUnwrittenByte}, trace_bytes()}, {}, BufferUse::Writable};
+  if (trace_bytes() != 0) records.patches.push_back({0, Bytes(kTraceHeaderBytes)});
+  const BufferId trace = made.workload.add({std::move(records), workload::Returned::Whole});
+  const BufferId output = made.outputs.front();
+  made.workload.launches.push_back(
+      {.code = workload::BuiltInText{built_in_ptx(entry())},
+       .entry = std::string(entry()),
+       .grid = p.shape.grid,
+       .block = {p.shape.plane_width, p.shape.planes, 1},
+       .shared_bytes = shared_bytes(),
+       .arguments = {kernels::is_tuned(p.kernel)
+                         ? argument_of(kernels::TunedParameters{p.sizes}, p, output, trace)
+                         : argument_of(kernels::RunTimeParameters{p.lowered.plan, p.schedule}, p, output, trace)},
+       .step_limit = kLeastSteps + kStepsACell * static_cast<std::uint64_t>(c.space.cells())});
+  return made;
 }
 
 void BuiltInLaunch::complete(Observed& observed, std::span<const std::uint8_t> recorded) const {

@@ -65,7 +65,7 @@ Case case_of(const ConsumerCase& c, const Input& input) {
 Case carrier_of(const ConsumerCase& c) {
   Case carrier{.space = output_space(c),
                .buffers = c.buffers,
-               .output = {.type = c.output},
+               .output = {.type = c.output, .initial = c.initial},
                .contract = {.discarded_reads = c.discarded_reads},
                .kernel = c.kernel};
   make_operand_ones(carrier);

@@ -1,6 +1,7 @@
 #include "diagnose/diagnose.hpp"
 
 #include "accesses/accesses.hpp"
+#include "case/outputs.hpp"
 #include "expect/compare.hpp"
 #include "values/values.hpp"
 #include "walk/walk.hpp"
@@ -29,13 +30,13 @@ Diagnosis diagnosis_of(Part part) {
 
 // A wrong walk makes for faults, and either for wrong values. So the cause is sought in the first of the three that is
 // wrong, and the others are only described.
-Part examine_run(const Case& c, const Observed& observed, const Backend* backend) {
+Part examine_output(const Case& c, const Observed& observed, const Backend* backend) {
   std::vector<Fault> faults;
   std::ranges::copy_if(observed.faults, std::back_inserter(faults),
                        [&](const Fault& fault) { return first_forbidden_fault(c.contract, {&fault, 1}) != nullptr; });
   const bool cut_short = std::ranges::any_of(faults, ends_the_launch);
   std::optional<Evidence> evidence;
-  if (has_output(c, observed) && !cut_short) evidence.emplace(c, observed.output);
+  if (has_output(c, observed) && !cut_short) evidence.emplace(c, observed);
   const bool has_wrong_values = evidence && evidence->wrong_count() > 0;
 
   if (std::optional<Part> walk = observed.trace ? diagnose_walk(c, *observed.trace, cut_short) : std::nullopt) {
@@ -56,6 +57,21 @@ Part examine_run(const Case& c, const Observed& observed, const Backend* backend
   Part values = diagnose_values(*evidence, backend);
   values.lines.insert(values.lines.begin(), accesses.lines.begin(), accesses.lines.end());
   return values;
+}
+
+// Of several outputs, the one that the first fault names, or else the first with a wrong cell. A write beside the cells
+// shows in every output of its buffer, so it counts least.
+Part examine_run(const Case& c, const Observed& observed, const Backend* backend) {
+  if (observed.pieces.empty()) return examine_output(c, observed, backend);
+  const std::vector<OutputRun> runs = split_by_output(c, observed);
+  const Fault* fault = first_forbidden_fault(c.contract, observed.faults);
+  const auto blame = [&](const OutputRun& run) {
+    if (fault != nullptr && fault->access && fault->access->buffer == output_buffer_name(run.single)) return 3;
+    const Evidence evidence(run.single, run.observed);
+    return !evidence.wrong_cells().empty() ? 2 : evidence.wrong_count() > 0 ? 1 : 0;
+  };
+  const auto chosen = std::ranges::max_element(runs, {}, blame);
+  return examine_output(chosen->single, chosen->observed, nullptr);
 }
 
 }  // namespace

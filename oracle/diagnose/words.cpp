@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "case/outputs.hpp"
 #include "model/floats.hpp"
 #include "model/text.hpp"
 #include "support/text.hpp"
@@ -32,7 +33,9 @@ std::string element_text(const Case& c, std::uint32_t bits) {
   return fmt::format("{} ({})", hex, number_text(model::output_value(c.output.type, bits)));
 }
 
-std::string output_text(const Case& c, const Coords& x) { return "out[" + model::cell_text(c.space, x) + "]"; }
+std::string output_text(const Case& c, const Coords& x) {
+  return (has_named_outputs(c) ? c.output.name : "out") + "[" + model::cell_text(c.space, x) + "]";
+}
 
 std::string byte_text(const Case& c, const Tensor& tensor, Index index) {
   const int bits = bits_of(tensor.type);

@@ -9,7 +9,6 @@
 #include "model/window.hpp"
 
 namespace tile_verify {
-namespace {
 
 std::vector<Index> differing_elements(const Case& c, std::span<const std::uint8_t> expected,
                                       std::span<const std::uint8_t> actual) {
@@ -28,25 +27,31 @@ std::vector<Index> differing_elements(const Case& c, std::span<const std::uint8_
   return differing;
 }
 
-}  // namespace
-
 bool same_element(OutputType type, std::uint32_t expected, std::uint32_t actual) {
   return expected == actual || (is_nan(type, expected) && is_nan(type, actual));
 }
 
-std::vector<Index> wrong_elements(const Case& c, std::span<const std::uint8_t> expected,
-                                  std::span<const std::uint8_t> actual) {
-  std::vector<Index> wrong = differing_elements(c, expected, actual);
-  if (wrong.empty() || !relaxes_values(c.contract)) return wrong;
-  const int size = output_element_bytes(c);
-  std::vector<bool> excused(static_cast<std::size_t>(output_elements(c)));
+std::vector<Index> without_excused(const Case& c, std::vector<Index> differing,
+                                   const std::function<std::uint32_t(Index element)>& actual) {
+  if (differing.empty() || !relaxes_values(c.contract)) return differing;
+  std::vector<bool> excused(differing.size());
   model::for_each_cell(c.space, [&](const Coords& x) {
     const std::optional<Index> element = model::output_element(c, x);
-    if (!element || !std::ranges::binary_search(wrong, *element)) return;
-    excused[static_cast<std::size_t>(*element)] = excuses(c.contract, c, x, model::element_at(actual, size, *element));
+    const auto found = element ? std::ranges::lower_bound(differing, *element) : differing.end();
+    if (found != differing.end() && *found == *element)
+      excused[static_cast<std::size_t>(found - differing.begin())] = excuses(c.contract, c, x, actual(*element));
   });
-  std::erase_if(wrong, [&](Index element) { return excused[static_cast<std::size_t>(element)]; });
+  std::vector<Index> wrong;
+  for (std::size_t i = 0; i < differing.size(); ++i) {
+    if (!excused[i]) wrong.push_back(differing[i]);
+  }
   return wrong;
+}
+
+std::vector<Index> wrong_elements(const Case& c, std::span<const std::uint8_t> expected,
+                                  std::span<const std::uint8_t> actual) {
+  return without_excused(c, differing_elements(c, expected, actual),
+                         [&](Index element) { return model::element_at(actual, output_element_bytes(c), element); });
 }
 
 const Fault* first_forbidden_fault(const Contract& contract, std::span<const Fault> faults) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "case/outputs.hpp"
 #include "model/walk.hpp"
 #include "vector/writer.hpp"
 
@@ -50,14 +51,19 @@ void write_cells(const Case& c, std::span<std::uint8_t> output) {
 }
 
 std::size_t expected_bytes(const Case& c) {
-  return static_cast<std::size_t>(output_elements(c) * output_element_bytes(c));
+  if (!c.more_outputs.empty())
+    throw BadInput(fmt::format("the case has {} outputs, and only `check` takes more than one", output_count(c)));
+  if (output_elements(c) > limits::kOutputElements)
+    throw BadInput(fmt::format("the output has {} elements, and only `check` takes more than {}", output_elements(c),
+                               limits::kOutputElements));
+  return static_cast<std::size_t>(output_size(c));
 }
 
 }  // namespace
 
 Bytes expected_output(const Case& c) {
-  Bytes output(expected_bytes(c), kUnwrittenByte);
-  write_cells(c, output);
+  Bytes output(expected_bytes(c));
+  expected_output(c, output);
   return output;
 }
 
@@ -66,7 +72,7 @@ void expected_output(const Case& c, std::span<std::uint8_t> output) {
     throw BadInput(fmt::format("the output has {} bytes, and the case needs {}", output.size(), expected_bytes(c)));
   }
   if (c.output.layout || c.output.masked == Masked::Untouched || !model::visits_every_cell_once(c))
-    std::ranges::fill(output, kUnwrittenByte);
+    initial_output(c).read(0, output);
   write_cells(c, output);
 }
 

@@ -3,6 +3,7 @@
 #include <tile_verify/refusal.hpp>
 
 #include "expect/compare.hpp"
+#include "expect/compared_output.hpp"
 #include "model/walk.hpp"
 
 namespace tile_verify {
@@ -35,11 +36,7 @@ std::optional<Failure> judge(const Case& c, const Observed& observed) {
   if (const Fault* fault = first_forbidden_fault(c.contract, observed.faults))
     return Failure{FailureKind::Fault, fault->kind};
   if (observed.trace && !is_expected_walk(c, observed.trace->visits)) return Failure{FailureKind::Trace};
-  const Index bytes = output_elements(c) * output_element_bytes(c);
-  if (std::ssize(observed.output) != bytes) {
-    throw BadInput(fmt::format("the output has {} bytes, and the case needs {}", observed.output.size(), bytes));
-  }
-  if (!wrong_elements(c, expected_output(c), observed.output).empty()) return Failure{FailureKind::Values};
+  if (has_wrong_values(c, observed)) return Failure{FailureKind::Values};
   return std::nullopt;
 }
 

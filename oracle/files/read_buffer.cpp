@@ -1,4 +1,5 @@
 // Numbers, bytes and buffers.
+#include "case/outputs.hpp"
 #include "files/case_reader.hpp"
 #include "files/gguf.hpp"
 #include "files/mapped_file.hpp"
@@ -60,26 +61,26 @@ StoredBytes read_file_bytes(const Node& node) {
 
 decltype(Buffer::source) read_buffer_source(const Node& node) {
   if (node.has("values") || node.has("type")) {
-    node.allow_keys({"type", "values", "patches"});
+    node.allow_keys({"type", "values", "patches", "writable"});
     return read_values(node);
   }
   if (node.has("hex")) {
-    node.allow_keys({"hex", "patches"});
+    node.allow_keys({"hex", "patches", "writable"});
     return StoredBytes::owning(read_hex(node["hex"]));
   }
   if (node.has("file")) {
-    node.allow_keys({"file", "tensor", "patches"});
+    node.allow_keys({"file", "tensor", "patches", "writable"});
     return read_file_bytes(node);
   }
   if (node.has("random")) {
-    node.allow_keys({"random", "bytes", "patches"});
+    node.allow_keys({"random", "bytes", "patches", "writable"});
     return RandomBytes{node["random"].unsigned_integer(), node["bytes"].integer(0)};
   }
   if (node.has("fill")) {
-    node.allow_keys({"fill", "bytes", "patches"});
+    node.allow_keys({"fill", "bytes", "patches", "writable"});
     return FilledBytes{read_hex(node["fill"]), node["bytes"].integer(0)};
   }
-  node.allow_keys({"values", "hex", "file", "random", "fill", "role", "tensor", "bytes", "patches"});
+  node.allow_keys({"values", "hex", "file", "random", "fill", "role", "tensor", "bytes", "patches", "writable"});
   node.refuse(R"(a buffer needs one of "values", "hex", "file", "random" and "fill", or in a family a "role")");
 }
 
@@ -116,8 +117,26 @@ StoredBytes store_integers(Type type, std::span<const Index> values, const Node&
   return StoredBytes::owning(std::move(bytes), type);
 }
 
+bool is_scratch(const Node& buffer) {
+  const std::optional<Node> role = buffer.find("role");
+  return role && role->is_text() && role->raw_text() == "scratch";
+}
+
+BufferUse read_buffer_use(const Node& buffer) {
+  return buffer.has("writable") && buffer["writable"].boolean() ? BufferUse::Writable : BufferUse::ReadOnly;
+}
+
+Initial read_initial(const Node& parent) {
+  const std::optional<Node> initial = parent.find("initial");
+  return initial ? initial->choice<Initial>("initial state", words::kInitials) : Initial::Unwritten;
+}
+
 Buffer read_buffer(std::string_view name, const Node& node) {
-  Buffer buffer{std::string(name), read_buffer_source(node)};
+  if (is_scratch(node)) {
+    node.allow_keys({"role", "bytes", "initial"});
+    return writable_buffer(std::string(name), node["bytes"].integer(0), read_initial(node));
+  }
+  Buffer buffer{std::string(name), read_buffer_source(node), {}, read_buffer_use(node)};
   for (const Node& patch : node.items_of("patches")) {
     const std::vector<Node> parts = patch.tuple(2, R"([byte offset, "hex"])");
     buffer.patches.push_back({parts[0].integer(), read_hex(parts[1])});

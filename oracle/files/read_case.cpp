@@ -1,4 +1,5 @@
 // A whole case.
+#include "case/outputs.hpp"
 #include "files/allowances.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
@@ -81,7 +82,7 @@ std::optional<Node> family_mark(const Node& root) {
   }
   if (!root.has("buffers")) return std::nullopt;
   for (const auto& [name, buffer] : root["buffers"].members()) {
-    if (buffer.is_object() && buffer.has("role")) return buffer["role"];
+    if (buffer.is_object() && buffer.has("role") && !is_scratch(buffer)) return buffer["role"];
   }
   return std::nullopt;
 }
@@ -89,26 +90,31 @@ std::optional<Node> family_mark(const Node& root) {
 void check_root_keys(const Node& root, Names more_keys) {
   if (const auto version = root.find("version"); version && version->integer() != 1)
     version->refuse(fmt::format("this program reads version 1, not {}", version->integer()));
-  root.allow_keys(
-      {"version", "space", "levels", "plane_width", "buffers", "operand", "read", "output", "contract", "kernel"},
-      more_keys);
+  root.allow_keys({"version", "space", "levels", "plane_width", "buffers", "operand", "read", "output", "outputs",
+                   "contract", "kernel"},
+                  more_keys);
   if (!root.has("version")) root.refuse(R"(the key "version" is missing; write "version": 1)");
   root.refuse_together("kernel", "levels");
   root.refuse_together("kernel", "read");
+  root.refuse_together("outputs", "operand");
+  root.refuse_together("outputs", "output");
 }
 
 Case read_case(const Node& root, const BufferReader& buffer_reader, Names more_keys) {
   check_root_keys(root, more_keys);
-  Case c{.space = read_space(root["space"])};
+  const std::optional<Node> outputs = root.find("outputs");
+  Case c;
+  if (!outputs || root.has("space")) c.space = read_space(root["space"]);
   const auto buffers = root["buffers"].members();
   if (buffers.size() > kMaxBuffers)
     root["buffers"].refuse(fmt::format("{} buffers are more than the limit of {}", buffers.size(), kMaxBuffers),
                            Refusal::TooLarge);
   for (const auto& [name, buffer] : buffers) c.add_buffer(buffer_reader(name, buffer));
-  read_operand(c, root["operand"]);
+  outputs ? read_outputs(c, *outputs) : read_operand(c, root["operand"]);
   if (const auto plane_width = root.find("plane_width")) c.plane_width = plane_width->integer();
   if (const auto read = root.find("read")) c.read = read_read(*read);
   if (const auto output = root.find("output")) read_output(c, *output);
+  fit_outputs_to_buffers(c);
   if (const auto contract = root.find("contract")) c.contract = read_contract(*contract);
   if (const auto kernel = root.find("kernel")) {
     c.kernel = read_kernel(c, *kernel);

@@ -1,4 +1,5 @@
 // Someone's own kernel, and its arguments.
+#include "case/outputs.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
 #include "formats/format_use.hpp"
@@ -11,11 +12,6 @@
 
 namespace tile_verify {
 namespace {
-
-int scalar_bytes(ScalarType type) {
-  constexpr std::array kBytes{1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
-  return kBytes.at(static_cast<std::size_t>(type));
-}
 
 std::uint64_t read_scalar_bits(ScalarType type, const Node& value) {
   using enum ScalarType;
@@ -41,11 +37,39 @@ ScalarArgument read_scalar(const Node& node) {
 }
 
 Argument read_pointer(const Case& c, const Node& name, Index offset) {
-  std::vector<std::string_view> names{"output"};
+  const std::size_t outputs = output_count(c);
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i < outputs; ++i) names.emplace_back(output_at(c, i).name);
   for (const Buffer& buffer : c.buffers) names.emplace_back(buffer.name);
   const std::size_t found = name.one_of("buffer", names);
-  if (found == 0) return OutputArgument{offset};
-  return BufferArgument{static_cast<BufferId>(found - 1), offset};
+  if (found < outputs) return OutputArgument{offset, found};
+  return BufferArgument{static_cast<BufferId>(found - outputs), offset};
+}
+
+Argument read_pointer(const Case& c, const Node& node) {
+  if (node.is_null()) return NullArgument{};
+  if (node.is_text()) return read_pointer(c, node, 0);
+  node.allow_keys({"buffer", "offset"});
+  return read_pointer(c, node["buffer"], node.has("offset") ? node["offset"].integer() : 0);
+}
+
+StructArgument read_pointer_array(const Case& c, const Node& list) {
+  StructArgument array{.in_memory = true};
+  for (const Node& item : list.items()) {
+    if (item.is_null() || item.is_text()) {
+      array.fields.push_back(read_pointer(c, item));
+      continue;
+    }
+    if (!item.is_object()) item.refuse_as_not(R"(a buffer's name, null, or a "buffer" with "offset" or "offsets")");
+    item.allow_keys({"buffer", "offset", "offsets"});
+    item.refuse_together("offset", "offsets");
+    if (const auto offsets = item.find("offsets")) {
+      for (const Index offset : offsets->integers()) array.fields.push_back(read_pointer(c, item["buffer"], offset));
+    } else {
+      array.fields.push_back(read_pointer(c, item));
+    }
+  }
+  return array;
 }
 
 // The buffer is named after the argument's place, so that a fault in it reads well.
@@ -67,17 +91,19 @@ std::vector<Argument> read_arguments(Case& c, const Node& list, const std::strin
 }
 
 Argument read_argument(Case& c, const Node& node, const std::string& name) {
-  if (node.is_null()) return NullArgument{};
-  if (node.is_text()) return read_pointer(c, node, 0);
+  if (node.is_null() || node.is_text()) return read_pointer(c, node);
   if (!node.is_object()) node.refuse_as_not(R"(a buffer's name, "output", null or a typed scalar such as {"i32": 16})");
-  node.allow_keys({"buffer", "offset", "pointer_to", "struct", "bool", "f16", "bf16"}, words::kScalarTypes);
-  if (node.has("buffer") || node.has("offset")) {
-    node.allow_keys({"buffer", "offset"});
-    return read_pointer(c, node["buffer"], node.has("offset") ? node["offset"].integer() : 0);
+  node.allow_keys({"buffer", "offset", "pointer_to", "pointers", "struct", "bool", "f16", "bf16"}, words::kScalarTypes);
+  if (node.has("buffer") || node.has("offset")) return read_pointer(c, node);
+  if (const auto pointers = node.find("pointers")) {
+    node.allow_keys({"pointers"});
+    return read_pointer_array(c, *pointers);
   }
-  if (const auto scalar = node.find("pointer_to")) {
+  if (const auto pointee = node.find("pointer_to")) {
     node.allow_keys({"pointer_to"});
-    return read_pointer_to_scalar(c, *scalar, name);
+    if (!pointee->has("struct")) return read_pointer_to_scalar(c, *pointee, name);
+    pointee->allow_keys({"struct"});
+    return StructArgument{read_arguments(c, (*pointee)["struct"], name), true};
   }
   if (const auto fields = node.find("struct")) {
     node.allow_keys({"struct"});
@@ -93,11 +119,9 @@ std::array<Index, 3> read_dim3(const Node& node) {
   return dims;
 }
 
-}  // namespace
-
-UserKernel read_kernel(Case& c, const Node& node) {
-  node.allow_keys(
-      {"source", "ptx", "flags", "include", "arch", "convention", "entry", "grid", "block", "shared", "args"});
+UserKernel read_launch(Case& c, const Node& node) {
+  node.allow_keys({"source", "ptx", "flags", "include", "arch", "convention", "entry", "grid", "block", "shared",
+                   "cooperative", "args"});
   for (std::string_view key : {"source", "flags", "include", "arch"}) node.refuse_together("ptx", key);
   UserKernel kernel;
   kernel.language = node.has("ptx") ? KernelLanguage::Ptx : KernelLanguage::Cuda;
@@ -112,7 +136,21 @@ UserKernel read_kernel(Case& c, const Node& node) {
   if (const auto block = node.find("block")) kernel.block = read_dim3(*block);
   if (const auto shared = node.find("shared")) kernel.shared_bytes = shared->integer();
   if (const auto args = node.find("args")) kernel.arguments = read_arguments(c, *args, "arg");
+  if (const auto cooperative = node.find("cooperative")) kernel.cooperative = cooperative->boolean();
   return kernel;
+}
+
+}  // namespace
+
+UserKernel read_kernel(Case& c, const Node& node) {
+  if (!node.is_array()) return read_launch(c, node);
+  if (node.size() == 0) node.refuse("a list of launches has at least one");
+  if (node.size() > limits::kLaunches)
+    node.refuse(fmt::format("{} launches are more than the limit of {}", node.size(), limits::kLaunches),
+                Refusal::TooLarge);
+  UserKernel first = read_launch(c, node.at(0));
+  for (std::size_t i = 1; i < node.size(); ++i) first.followed_by.push_back(read_launch(c, node.at(i)));
+  return first;
 }
 
 }  // namespace tile_verify

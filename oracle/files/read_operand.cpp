@@ -104,9 +104,14 @@ void read_operand(Case& c, const Node& node) {
   if (const auto paging = node.find("paging")) c.operand.paging = read_paging(c, *paging);
 }
 
-void read_output(Case& c, const Node& node) {
-  node.allow_keys({"type", "masked", "size", "dims", "offset", "window", "layout"}, layout_keys(node));
-  Output& output = c.output = {};
+void read_output(Case& c, const Node& node, Names more_keys) {
+  KeyList keys = layout_keys(node);
+  add_keys(keys, more_keys);
+  node.allow_keys({"type", "masked", "size", "dims", "offset", "window", "layout", "initial", "buffer"}, keys);
+  node.refuse_together("buffer", "initial");
+  node.refuse_together("buffer", "size");
+  Output& output = c.output = {.initial = read_initial(node)};
+  if (const auto buffer = node.find("buffer")) output.buffer = read_buffer_id(c, *buffer);
   if (const auto type = node.find("type")) output.type = type->choice<OutputType>("output type", words::kOutputTypes);
   if (const auto masked = node.find("masked")) output.masked = masked->choice<Masked>("rule", words::kMasked);
   if (node.has("layout")) {
@@ -114,7 +119,7 @@ void read_output(Case& c, const Node& node) {
     at_place(node["layout"], [&] { apply_output_layout(c, layout); });
     if (const auto size = node.find("size")) output.layout->size = size->integer();
   } else if (node.has("size") || node.has("dims") || node.has("offset") || node.has("window")) {
-    output.layout = OutputLayout{node["size"].integer(), read_dims(c, node["dims"])};
+    output.layout = OutputLayout{output.buffer ? 0 : node["size"].integer(), read_dims(c, node["dims"])};
     if (const auto offset = node.find("offset")) output.layout->offset = offset->integer();
   }
   if (output.layout) append_window(c, node, output.layout->window);

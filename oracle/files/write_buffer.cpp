@@ -84,6 +84,8 @@ JsonText path_json(const std::filesystem::path& path, const std::filesystem::pat
 
 JsonText buffer_json(const Buffer& buffer, const std::filesystem::path& folder) {
   JsonText json = JsonText::object();
+  if (buffer.use == BufferUse::Unwritten)
+    return json.add("role", JsonText::string("scratch")).add("bytes", buffer.size());
   if (const auto* random = std::get_if<RandomBytes>(&buffer.source)) {
     json.add("random", JsonText::literal(std::to_string(random->seed))).add("bytes", random->size);
   } else if (const auto* filled = std::get_if<FilledBytes>(&buffer.source)) {
@@ -94,6 +96,7 @@ JsonText buffer_json(const Buffer& buffer, const std::filesystem::path& folder) 
   JsonText patches = JsonText::list();
   for (const Patch& patch : buffer.patches) patches.add(JsonText::list({patch.offset, hex_json(patch.bytes)}));
   if (!patches.empty()) json.add("patches", std::move(patches));
+  if (buffer.use == BufferUse::Writable) json.add("writable", boolean_json(true));
   return json;
 }
 

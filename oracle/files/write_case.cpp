@@ -1,4 +1,5 @@
 // A whole case as JSON.
+#include "case/outputs.hpp"
 #include "files/allowances.hpp"
 #include "files/case_writer.hpp"
 #include "files/npy.hpp"
@@ -46,6 +47,22 @@ JsonText level_json(const Case& c, const Level& level) {
   return json;
 }
 
+JsonText space_json(const Space& space) {
+  JsonText json = JsonText::list();
+  for (const Axis& axis : space.axes) json.add(JsonText::list({JsonText::string(axis.name), axis.extent}));
+  return json;
+}
+
+JsonText outputs_json(const Case& c) {
+  JsonText json = JsonText::object();
+  for_each_output(c, [&](const Case& single) {
+    JsonText output = output_json(single, single.output);
+    output.add("space", space_json(single.space)).add("operand", operand_json(single, single.operand));
+    json.add(single.output.name, std::move(output));
+  });
+  return json;
+}
+
 JsonText read_json(const Read& read) {
   JsonText json = JsonText::object();
   if (read.width != 1) json.add("width", read.width);
@@ -80,9 +97,8 @@ void move_large_buffers_to_files(std::span<Buffer> buffers, const std::filesyste
 
 std::string case_text(const Case& c, const std::filesystem::path& folder) {
   JsonText json = JsonText::object();
-  JsonText space = JsonText::list();
-  for (const Axis& axis : c.space.axes) space.add(JsonText::list({JsonText::string(axis.name), axis.extent}));
-  json.add("version", 1).add("space", std::move(space));
+  json.add("version", 1);
+  if (!has_named_outputs(c)) json.add("space", space_json(c.space));
   if (!c.kernel) {
     JsonText levels = JsonText::list();
     for (const Level& level : c.levels) levels.add(level_json(c, level));
@@ -91,9 +107,14 @@ std::string case_text(const Case& c, const std::filesystem::path& folder) {
   if (c.plane_width != Case{}.plane_width) json.add("plane_width", c.plane_width);
   JsonText buffers = JsonText::object();
   for (const Buffer& buffer : c.buffers) buffers.add(buffer.name, buffer_json(buffer, folder));
-  json.add("buffers", std::move(buffers)).add("operand", operand_json(c, c.operand));
-  if (c.read != Read{}) json.add("read", read_json(c.read));
-  json.add("output", output_json(c, c.output));
+  json.add("buffers", std::move(buffers));
+  if (has_named_outputs(c)) {
+    json.add("outputs", outputs_json(c));
+  } else {
+    json.add("operand", operand_json(c, c.operand));
+    if (c.read != Read{}) json.add("read", read_json(c.read));
+    json.add("output", output_json(c, c.output));
+  }
   if (c.contract != Contract{}) json.add("contract", contract_json(c.contract));
   if (c.kernel) json.add("kernel", kernel_json(c, *c.kernel, folder));
   return json.text();

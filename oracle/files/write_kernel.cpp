@@ -1,6 +1,9 @@
 // Someone's own kernel as JSON.
+#include "case/outputs.hpp"
 #include "files/case_writer.hpp"
 #include "files/words.hpp"
+
+#include <algorithm>
 
 namespace tile_verify {
 namespace {
@@ -22,6 +25,16 @@ JsonText pointer_json(std::string_view name, Index offset) {
   return JsonText::object().add("buffer", JsonText::string(name)).add("offset", offset);
 }
 
+JsonText struct_json(const StructArgument& structure, JsonText fields) {
+  const auto is_pointer = [](const Argument& field) {
+    return !std::holds_alternative<ScalarArgument>(field) && !std::holds_alternative<StructArgument>(field);
+  };
+  if (structure.in_memory && std::ranges::all_of(structure.fields, is_pointer))
+    return JsonText::object().add("pointers", std::move(fields));
+  JsonText json = JsonText::object().add("struct", std::move(fields));
+  return structure.in_memory ? JsonText::object().add("pointer_to", std::move(json)) : json;
+}
+
 JsonText arguments_json(const Case& c, const std::vector<Argument>& arguments) {
   JsonText json = JsonText::list();
   for (const Argument& argument : arguments) {
@@ -31,9 +44,9 @@ JsonText arguments_json(const Case& c, const std::vector<Argument>& arguments) {
     } else if (const auto* buffer = std::get_if<BufferArgument>(&argument)) {
       json.add(pointer_json(c.buffer(buffer->buffer).name, buffer->offset));
     } else if (const auto* output = std::get_if<OutputArgument>(&argument)) {
-      json.add(pointer_json("output", output->offset));
-    } else if (const auto* by_value = std::get_if<StructArgument>(&argument)) {
-      json.add(JsonText::object().add("struct", arguments_json(c, by_value->fields)));
+      json.add(pointer_json(output_at(c, output->output).name, output->offset));
+    } else if (const auto* structure = std::get_if<StructArgument>(&argument)) {
+      json.add(struct_json(*structure, arguments_json(c, structure->fields)));
     } else {
       json.add(JsonText::literal("null"));
     }
@@ -46,9 +59,7 @@ JsonText dim3_json(const std::array<Index, 3>& dims) {
   return JsonText::list({dims.begin(), dims.begin() + count});
 }
 
-}  // namespace
-
-JsonText kernel_json(const Case& c, const UserKernel& kernel, const std::filesystem::path& folder) {
+JsonText launch_json(const Case& c, const UserKernel& kernel, const std::filesystem::path& folder) {
   JsonText json = JsonText::object();
   json.add(kernel.language == KernelLanguage::Ptx ? "ptx" : "source", path_json(kernel.path, folder));
   json.add("entry", JsonText::string(kernel.entry));
@@ -63,7 +74,17 @@ JsonText kernel_json(const Case& c, const UserKernel& kernel, const std::filesys
   if (!folders.empty()) json.add("include", std::move(folders));
   json.add("grid", dim3_json(kernel.grid)).add("block", dim3_json(kernel.block));
   if (kernel.shared_bytes != 0) json.add("shared", kernel.shared_bytes);
+  if (kernel.cooperative) json.add("cooperative", boolean_json(true));
   json.add("args", arguments_json(c, kernel.arguments));
+  return json;
+}
+
+}  // namespace
+
+JsonText kernel_json(const Case& c, const UserKernel& kernel, const std::filesystem::path& folder) {
+  if (kernel.followed_by.empty()) return launch_json(c, kernel, folder);
+  JsonText json = JsonText::list();
+  for (const UserKernel* launch : launches_of(kernel)) json.add(launch_json(c, *launch, folder));
   return json;
 }
 

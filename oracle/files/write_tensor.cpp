@@ -86,8 +86,10 @@ JsonText output_json(const Case& c, const Output& output) {
   JsonText json = JsonText::object();
   json.add("type", word_json(words::kOutputTypes, output.type));
   if (output.masked != Masked::Zero) json.add("masked", word_json(words::kMasked, output.masked));
+  if (output.initial != Initial::Unwritten) json.add("initial", word_json(words::kInitials, output.initial));
+  if (output.buffer) json.add("buffer", JsonText::string(c.buffer(*output.buffer).name));
   if (!output.layout) return json;
-  json.add("size", output.layout->size);
+  if (!output.buffer) json.add("size", output.layout->size);
   if (output.layout->offset != 0) json.add("offset", output.layout->offset);
   json.add("dims", dims_json(c, output.layout->dims));
   add_window(json, c, output.layout->window);

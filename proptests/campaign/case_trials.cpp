@@ -3,6 +3,7 @@
 #include <tile_verify/case_file.hpp>
 
 #include "campaign/digest.hpp"
+#include "case/outputs.hpp"
 #include "diagnose/diagnose.hpp"
 
 namespace tile_verify {
@@ -12,7 +13,7 @@ std::vector<TrialResult> CaseTrials::run(std::uint64_t seed, std::span<const Ind
   std::vector<Case> cases;
   cases.reserve(indices.size());
   for (Index index : indices) cases.push_back(source_.draw(seed, index));
-  std::vector<Outcome> outcomes = backend_.run_batch(cases, {});
+  std::vector<Outcome> outcomes = backend_.run_batch(cases, {.sparse_outputs = true});
 
   std::vector<TrialResult> results(cases.size());
   for (std::size_t i = 0; i < cases.size(); ++i) {
@@ -25,7 +26,7 @@ std::vector<TrialResult> CaseTrials::run(std::uint64_t seed, std::span<const Ind
           return examine(seed, index, c, seen, interrupted);
         };
       } else {
-        result.cells = c.space.cells();
+        result.cells = all_cells(c);
         result.digest = digest_of(indices[i], c, *observed);
         result.features = features_of(c, sought);
       }
@@ -41,13 +42,13 @@ FailureReport CaseTrials::examine(std::uint64_t seed, Index index, Case c, Obser
                                   const Interrupted& interrupted) const {
   const Failure failure = *judge(c, observed);
   const auto same_failure_of = [&](const Case& candidate) -> std::optional<Observed> {
-    Outcome outcome = backend_.run(candidate, {});
+    Outcome outcome = backend_.run(candidate, {.sparse_outputs = true});
     auto* seen = std::get_if<Observed>(&outcome);
     if (seen == nullptr || judge(candidate, *seen) != failure) return std::nullopt;
     return std::move(*seen);
   };
 
-  FailureReport report{.case_index = index, .cells_drawn = c.space.cells(), .kind = std::string(name_of(failure))};
+  FailureReport report{.case_index = index, .cells_drawn = all_cells(c), .kind = std::string(name_of(failure))};
   EarlierFailures earlier;
   earlier.add(c, observed);
   auto [smallest, variables] = source_.shrink(seed, index, [&](const Case& candidate) {
@@ -62,7 +63,7 @@ FailureReport CaseTrials::examine(std::uint64_t seed, Index index, Case c, Obser
     c = std::move(smallest);
     observed = std::move(*seen_again);
   }
-  report.cells = c.space.cells();
+  report.cells = all_cells(c);
   report.diagnosis = diagnose_shrunk(c, observed, backend_, earlier);
   report.failing = c;
   if (!variables.empty() && (unchanged || seen_again))

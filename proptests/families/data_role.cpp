@@ -1,4 +1,5 @@
 // Data of the size that its dims need: drawn codes wherever a cell reads, and NaN everywhere else.
+#include "case/outputs.hpp"
 #include "data_codes.hpp"
 #include "families/canvas.hpp"
 #include "families/live_runs.hpp"
@@ -68,23 +69,41 @@ void paint_live_codes(const Case& c, std::span<const Reader> readers, const Code
   });
 }
 
-}  // namespace
-
-void size_data(Case& c, const RoleBuffer& data) {
+// The bytes of the buffer that a case with one output reaches. None if it does not use the buffer.
+std::optional<Index> bytes_reached(const Case& c, const RoleBuffer& data) {
   model::for_each_index_tensor(c, [&](const Tensor& tensor, const model::Path& path) {
     if (tensor.buffer == data.id)
       data.node.refuse(path.text() + " reads this as indices, whose roles are page_table, slots, lengths and totals");
   });
-  Index needed = codebook_entries(c, data.id) * 4;
-  bool read = needed > 0;
+  std::optional<Index> needed;
+  const auto need = [&](Index bytes) { needed = std::max(needed.value_or(0), bytes); };
+  const auto need_tensor = [&](const Tensor& tensor) {
+    need(ceil_div(reach_of(tensor, data.node) * bits_of(tensor.type), 8));
+  };
+  if (const Index entries = codebook_entries(c, data.id)) need(entries * 4);
   model::for_each_value_tensor(c, [&](const Tensor& tensor, const model::Path&) {
-    if (tensor.buffer != data.id) return;
-    read = true;
-    needed = std::max(needed, ceil_div(reach_of(tensor, data.node) * bits_of(tensor.type), 8));
+    if (tensor.buffer == data.id) need_tensor(tensor);
   });
+  if (c.output.buffer != data.id) return needed;
+  const int bytes = output_element_bytes(c);
+  if (const auto& layout = c.output.layout) {
+    need_tensor({data.id, bytes == 4 ? Type::U32 : bytes == 2 ? Type::U16 : Type::U8, layout->dims, layout->offset});
+  } else {
+    Index whole = bytes;
+    for (const Axis& axis : c.space.axes) whole = saturating_mul(whole, axis.extent);
+    need(whole);
+  }
+  return needed;
+}
+
+}  // namespace
+
+void size_data(Case& c, const RoleBuffer& data) {
+  std::optional<Index> needed;
+  for_each_output(c, [&](const Case& single) { needed = std::max(needed, bytes_reached(single, data)); });
   const std::optional<Node> stated = data.node.find("bytes");
-  if (!read && !stated) data.node.refuse(R"(no tensor reads this data, so its size is unknown; give "bytes")");
-  c.buffer(data.id).source = FilledBytes{{kPoisonByte}, stated ? stated->integer(needed) : needed};
+  if (!needed && !stated) data.node.refuse(R"(no tensor reads this data, so its size is unknown; give "bytes")");
+  c.buffer(data.id).source = FilledBytes{{kPoisonByte}, stated ? stated->integer(needed.value_or(0)) : *needed};
 }
 
 void fill_data(Case& c, const RoleBuffer& data, bool ordinary, Choices& choices) {
@@ -102,14 +121,16 @@ void fill_data(Case& c, const RoleBuffer& data, bool ordinary, Choices& choices)
   if (filler == "random") background.source = RandomBytes{seed, background.size()};
   Canvas canvas(std::move(background));
 
-  std::vector<Reader> readers;
-  model::for_each_value_tensor(c, [&](const Tensor& tensor, const model::Path&) {
-    if (tensor.buffer == data.id)
-      readers.push_back({&tensor, model::axes_of(tensor.dims), offsets_in_run(c, tensor), choices.bits()});
+  for_each_output(c, [&](const Case& single) {
+    std::vector<Reader> readers;
+    model::for_each_value_tensor(single, [&](const Tensor& tensor, const model::Path&) {
+      if (tensor.buffer == data.id)
+        readers.push_back({&tensor, model::axes_of(tensor.dims), offsets_in_run(single, tensor), choices.bits()});
+    });
+    if (!readers.empty()) paint_live_codes(single, readers, mix, canvas);
+    for (Index i = codebook_entries(single, data.id); i-- > 0;)
+      canvas.put(Type::F32, i, data_code(Type::F32, mix, bits_at(seed, i)));
   });
-  if (!readers.empty()) paint_live_codes(c, readers, mix, canvas);
-  for (Index i = codebook_entries(c, data.id); i-- > 0;)
-    canvas.put(Type::F32, i, data_code(Type::F32, mix, bits_at(seed, i)));
   c.buffer(data.id) = std::move(canvas).finish();
 }
 

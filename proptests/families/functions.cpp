@@ -105,6 +105,16 @@ Value totals(Arguments arguments) {
   return Value::list(std::move(sums));
 }
 
+Value range(Arguments arguments) {
+  if (arguments[0].is_list) refuse_value("range takes a number, not a list");
+  const Index count = arguments[0].items[0];
+  if (count < 0 || count > kMaxListItems)
+    refuse_value(fmt::format("a range has from 0 to {} items, not {}", kMaxListItems, count));
+  std::vector<Index> items(static_cast<std::size_t>(count));
+  std::iota(items.begin(), items.end(), 0);
+  return Value::list(std::move(items));
+}
+
 Index log2_of(Index a) {
   if (a < 1) refuse_value(fmt::format("{} has no logarithm", a));
   return static_cast<Index>(std::bit_width(static_cast<std::uint64_t>(a))) - 1;
@@ -137,6 +147,7 @@ constexpr auto kFunctions = std::to_array<Function>({
     {"len", 1, 1, [](Arguments arguments) { return Value::of(std::ssize(list_of(arguments[0]))); }},
     {"sum", 1, 1, [](Arguments arguments) { return Value::of(totals(arguments).items.back()); }},
     {"totals", 1, 1, totals},
+    {"range", 1, 1, range},
 });
 
 }  // namespace

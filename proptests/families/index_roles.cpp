@@ -1,4 +1,5 @@
 // Page tables and slots.
+#include "case/outputs.hpp"
 #include "families/live_runs.hpp"
 #include "families/roles.hpp"
 #include "files/case_reader.hpp"
@@ -95,15 +96,17 @@ Index unused_entry(Unused kind, Type type, Index pages, Dealer& dealer, Choices&
   return wrapped(type, choices.one_of<Index>({pages, pages + 1, top, -top - 1, -2, noise}));
 }
 
-std::vector<bool> used_entries(const Case& c, Index entries) {
-  std::vector<bool> used(static_cast<std::size_t>(entries));
+bool reads_table(const Case& c, const RoleBuffer& table) {
+  return c.operand.paging && c.operand.paging->table.buffer == table.id;
+}
+
+void mark_used_entries(const Case& c, std::vector<bool>& used) {
   const Paging& paging = *c.operand.paging;
   for_each_run(c, [&](const Coords& x) {
     const model::Place place = model::windowed_place(c, x);
     if (!place.masked.contains(paging.sequence) && !place.masked.contains(paging.position))
       used[static_cast<std::size_t>(model::look_up_page(c, place.a).table_index)] = true;
   });
-  return used;
 }
 
 // A CSR table ends at the last of its running totals, which `row_start` itself does not reach.
@@ -116,7 +119,7 @@ Index csr_entries(const Case& c, const Tensor& row_start, const Node& where) {
 }
 
 struct SlotUse {
-  const Tensor* at = nullptr;
+  Tensor at;
   Index slots = 1;
 };
 
@@ -134,16 +137,29 @@ Index operand_extent_along(const Operand& operand, AxisId axis) {
   return axis == operand.paging->sequence ? in_table : std::min(saturating_mul(own, in_table), limits::kBound);
 }
 
-SlotUse slot_use(const Case& c, const RoleBuffer& buffer) {
+std::optional<SlotUse> slot_use_in(const Case& c, const RoleBuffer& buffer) {
   const auto reads_buffer = [&](const AxisWindow& along) { return along.at && along.at->buffer == buffer.id; };
   if (const std::optional<OutputLayout>& output = c.output.layout) {
     const auto along = std::ranges::find_if(output->window, reads_buffer);
-    if (along != output->window.end()) return {&*along->at, extent_along(output->dims, along->axis)};
+    if (along != output->window.end()) return SlotUse{*along->at, extent_along(output->dims, along->axis)};
   }
   const auto along = std::ranges::find_if(c.operand.window, reads_buffer);
-  if (along == c.operand.window.end())
-    buffer.node.refuse(R"(nothing reads these slots: name them as a layout's "slots" or a window's "at")");
-  return {&*along->at, operand_extent_along(c.operand, along->axis)};
+  if (along == c.operand.window.end()) return std::nullopt;
+  return SlotUse{*along->at, operand_extent_along(c.operand, along->axis)};
+}
+
+// Outputs that share slots get as many as the longest needs, inside the smallest pool.
+SlotUse slot_use(const Case& c, const RoleBuffer& buffer) {
+  std::optional<SlotUse> shared;
+  for_each_output(c, [&](const Case& single) {
+    std::optional<SlotUse> use = slot_use_in(single, buffer);
+    if (!use) return;
+    if (!shared) shared = use;
+    if (reach_of(use->at, buffer.node) > reach_of(shared->at, buffer.node)) shared->at = use->at;
+    shared->slots = std::min(shared->slots, use->slots);
+  });
+  if (!shared) buffer.node.refuse(R"(nothing reads these slots: name them as a layout's "slots" or a window's "at")");
+  return *shared;
 }
 
 }  // namespace
@@ -151,30 +167,44 @@ SlotUse slot_use(const Case& c, const RoleBuffer& buffer) {
 void fill_slots(Case& c, const RoleBuffer& slots, bool in_order, Choices& choices) {
   const SlotUse use = slot_use(c, slots);
   const bool negative = !slots.node.has("negative") || slots.node["negative"].boolean();
-  std::vector<Index> entries(static_cast<std::size_t>(entries_for(*use.at, slots.node)));
+  std::vector<Index> entries(static_cast<std::size_t>(entries_for(use.at, slots.node)));
   if (!negative && std::ssize(entries) > use.slots)
     slots.node.refuse(fmt::format("{} distinct slots do not fit among {}", entries.size(), use.slots));
   const int skip_percent = negative && !in_order ? choices.one_of({0, 10, 10, 50}) : 0;
   Dealer dealer(use.slots, in_order, choices);
   for (Index& entry : entries)
-    entry = dealer.exhausted() || choices.chance(skip_percent) ? wrapped(use.at->type, -1) : dealer.deal();
-  c.buffer(slots.id).source = store_integers(use.at->type, entries, slots.node);
+    entry = dealer.exhausted() || choices.chance(skip_percent) ? wrapped(use.at.type, -1) : dealer.deal();
+  c.buffer(slots.id).source = store_integers(use.at.type, entries, slots.node);
 }
 
 void size_table(Case& c, const RoleBuffer& table) {
-  const std::optional<Paging>& paging = c.operand.paging;
-  if (!paging || paging->table.buffer != table.id)
-    table.node.refuse(R"(nothing reads this table: name it as the operand's "table")");
-  const Index at_least = paging->row_start ? csr_entries(c, *paging->row_start, table.node) : 0;
-  const Index entries = entries_for(paging->table, table.node, at_least);
-  c.buffer(table.id).source = FilledBytes{{0}, entries * (bits_of(paging->table.type) / 8)};
+  std::optional<Index> bytes;
+  for_each_output(c, [&](const Case& single) {
+    if (!reads_table(single, table)) return;
+    const Paging& paging = *single.operand.paging;
+    const Index at_least = paging.row_start ? csr_entries(single, *paging.row_start, table.node) : 0;
+    const Index entries = entries_for(paging.table, table.node, at_least);
+    bytes = std::max(bytes.value_or(0), entries * (bits_of(paging.table.type) / 8));
+  });
+  if (!bytes) table.node.refuse(R"(nothing reads this table: name it as the operand's "table")");
+  c.buffer(table.id).source = FilledBytes{{0}, *bytes};
 }
 
 void fill_table(Case& c, const RoleBuffer& table, bool in_order, Choices& choices) {
-  const Type type = c.operand.paging->table.type;
-  const Index pages = model::pool_of(c.operand).pages;
+  std::optional<Type> read_as;
+  Index pages = kIndexMax;
+  std::vector<bool> used;
+  for_each_output(c, [&](const Case& single) {
+    if (!reads_table(single, table)) return;
+    const Type own = single.operand.paging->table.type;
+    if (read_as && own != read_as) table.node.refuse("two outputs read this table as different types");
+    read_as = own;
+    pages = std::min(pages, model::pool_of(single.operand).pages);
+    used.resize(static_cast<std::size_t>(model::capacity_of(c.buffer(table.id), own)));
+    mark_used_entries(single, used);
+  });
+  const Type type = *read_as;
   const std::vector<Unused> kinds = read_unused(table.node);
-  const std::vector<bool> used = used_entries(c, model::capacity_of(c.buffer(table.id), type));
 
   // Sequences share pages now and then, as they do after a common prefix.
   const int share_percent = in_order ? 0 : choices.one_of({0, 0, 0, 25});

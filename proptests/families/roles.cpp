@@ -1,5 +1,6 @@
 #include "families/roles.hpp"
 
+#include "case/outputs.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
 #include "support/integers.hpp"
@@ -15,11 +16,11 @@ constexpr Index kMaxFilledCells = Index{1} << 26;
 }  // namespace
 
 std::optional<Role> role_of(const Node& buffer) {
-  static constexpr auto kRoles = words::list("data", "page_table", "slots", "lengths", "totals");
-  if (!buffer.has("role")) return std::nullopt;
+  static constexpr auto kRoles = words::list("data", "page_table", "slots", "lengths", "totals", "scratch");
+  if (!buffer.has("role") || is_scratch(buffer)) return std::nullopt;
   const Role role = buffer["role"].with(nullptr).choice<Role>("role", kRoles);
   switch (role) {
-    case Role::Data: buffer.allow_keys({"role", "values", "unused", "bytes"}); break;
+    case Role::Data: buffer.allow_keys({"role", "values", "unused", "bytes", "writable"}); break;
     case Role::PageTable: buffer.allow_keys({"role", "type", "unused"}); break;
     case Role::Slots: buffer.allow_keys({"role", "type", "negative"}); break;
     case Role::Lengths: buffer.allow_keys({"role", "type", "count", "min", "max", "multiple_of"}); break;
@@ -56,11 +57,13 @@ void fill_roles(Case& c, std::span<const RoleBuffer> buffers, const Filling& fil
   each(Role::Slots, [&](const auto& slots, auto& choices) { fill_slots(c, slots, filling.pages_in_order, choices); });
   each(Role::PageTable, [&](const auto& table, auto&) { size_table(c, table); });
   each(Role::Data, [&](const auto& data, auto&) { size_data(c, data); });
+  fit_outputs_to_buffers(c);
   validate_in(document, c);
-  if (!buffers.empty() && c.space.cells() > kMaxFilledCells)
-    Node(document)["space"].refuse(fmt::format("roles fill a space of at most {} cells, and this one has {}",
-                                               count_text(kMaxFilledCells), count_text(c.space.cells())),
-                                   Refusal::TooLarge);
+  if (!buffers.empty() && all_cells(c) > kMaxFilledCells)
+    Node(document)[has_named_outputs(c) ? "outputs" : "space"].refuse(
+        fmt::format("roles fill a space of at most {} cells, and this one has {}", count_text(kMaxFilledCells),
+                    count_text(all_cells(c))),
+        Refusal::TooLarge);
   each(Role::PageTable,
        [&](const auto& table, auto& choices) { fill_table(c, table, filling.pages_in_order, choices); });
   each(Role::Data, [&](const auto& data, auto& choices) { fill_data(c, data, filling.ordinary_values, choices); });

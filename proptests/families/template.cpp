@@ -19,7 +19,7 @@ Case read_member(const Document& document, Scope& scope, const Filling& filling)
     if (role == Role::Lengths || role == Role::Totals)
       return {std::string(name), store_integers(type, scope.value_of(name).items, node)};
     to_fill.push_back({id, *role, node});
-    return {std::string(name), StoredBytes::owning({}, type)};
+    return {std::string(name), StoredBytes::owning({}, type), {}, read_buffer_use(node)};
   };
   Case c = read_case(Node(document, &scope), read_any_buffer, words::kFamilyKeys);
   fill_roles(c, to_fill, filling, document);

@@ -3,6 +3,7 @@
 
 #include "campaign/case_trials.hpp"
 #include "campaign/sources.hpp"
+#include "case/outputs.hpp"
 #include "drawn_shapes.hpp"
 #include "families/family.hpp"
 
@@ -15,8 +16,9 @@ class CallbackBackend : public Backend {
 
   std::string_view name() const override { return "callback"; }
   Outcome run(const Case& c, const RunOptions& /*options*/) const override {
-    Observed observed{
-        .output = Bytes(static_cast<std::size_t>(output_elements(c) * output_element_bytes(c)), kUnwrittenByte)};
+    if (!c.more_outputs.empty() || output_elements(c) > limits::kOutputElements)
+      return NotRun{"a launcher gives one output, of at most 2^32 elements"};
+    Observed observed{.output = initial_output(c).read_all()};
     launch_(c, observed);
     return observed;
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "campaign/saved_failure.hpp"
+#include "case/outputs.hpp"
 #include "consumers/inputs.hpp"
 #include "consumers/judge.hpp"
 #include "probes/probe_trials.hpp"
@@ -19,7 +20,7 @@ probes::Runner runner_of(const ProbeLaunch& launch) {
     for (const Probe& probe : probes) {
       const ConsumerCase& c = probe.consumer_case();
       const Index bytes = consumer::output_space(c).cells() * consumer::element_bytes(c.output);
-      Observed run{.output = Bytes(static_cast<std::size_t>(bytes), kUnwrittenByte)};
+      Observed run{.output = writable_buffer({}, bytes, probe.consumer_case().initial).read_all()};
       launch(probe, run);
       outcomes.emplace_back(std::move(run));
     }

@@ -60,7 +60,9 @@ class OutlineReader {
     if (role == Role::Lengths || role == Role::Totals) {
       work_.add_buffer({std::string(name), store_integers(type, scope_.value_of(name).items, node)});
     } else {
-      outline_.roles.push_back({work_.add_buffer({std::string(name), StoredBytes::owning({}, type)}), *role, node});
+      outline_.roles.push_back(
+          {work_.add_buffer({std::string(name), StoredBytes::owning({}, type), {}, read_buffer_use(node)}), *role,
+           node});
     }
   }
 
@@ -116,10 +118,11 @@ class OutlineReader {
   void read_types(const Input& activations) {
     const std::optional<Node> output = root_.find("output");
     const std::optional<Node> precision = root_.find("precision");
-    if (output) output->allow_keys({"type"});
+    if (output) output->allow_keys({"type", "initial"});
     if (precision) precision->allow_keys({"operands", "accumulator", "partials"});
     ConsumerCase& c = outline_.made;
     c.output = float_type_or(output, "type", OutputType::F32);
+    if (output) c.initial = read_initial(*output);
     c.precision.operands = float_type_or(precision, "operands", usual_type(activations));
     c.precision.accumulator = float_type_or(precision, "accumulator", OutputType::F32);
     c.precision.partials = float_type_or(precision, "partials", c.precision.accumulator);

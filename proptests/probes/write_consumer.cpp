@@ -54,6 +54,7 @@ UserKernel with_braces_doubled(UserKernel kernel) {
   for (std::string& flag : kernel.flags) {
     for (std::size_t at = 0; (at = flag.find('{', at)) != std::string::npos; at += 2) flag.insert(at, 1, '{');
   }
+  for (UserKernel& next : kernel.followed_by) next = with_braces_doubled(std::move(next));
   return kernel;
 }
 
@@ -65,7 +66,7 @@ JsonText buffers_json(std::vector<Buffer> buffers, const std::filesystem::path& 
   JsonText json = JsonText::object();
   std::set<std::string> taken;
   for (const Buffer& buffer : buffers) {
-    if (place == Buffers::Inside || buffer.size() > kMostBytesBeside) {
+    if (place == Buffers::Inside || buffer.size() > kMostBytesBeside || buffer.use != BufferUse::ReadOnly) {
       json.add(buffer.name, buffer_json(buffer, file.parent_path()));
       continue;
     }
@@ -88,7 +89,7 @@ void save_probe(const Probe& probe, const std::filesystem::path& file, Buffers p
   JsonText json = JsonText::object();
   json.add("version", 1).add("variables", variables_json(probe.variables()));
   json.add(consumer::operation_name(c), std::visit([&](const auto& op) { return operation_json(c, op); }, c.operation));
-  json.add("output", JsonText::object().add("type", type_json(c.output)));
+  json.add("output", output_json({}, {.type = c.output, .initial = c.initial}));
   json.add("precision", JsonText::object()
                             .add("operands", type_json(c.precision.operands))
                             .add("accumulator", type_json(c.precision.accumulator))

@@ -35,6 +35,10 @@ void read_source(const RandomBytes& random, std::size_t offset, std::span<std::u
 }
 
 void read_source(const FilledBytes& filled, std::size_t offset, std::span<std::uint8_t> into) {
+  if (filled.pattern.size() == 1) {
+    std::ranges::fill(into, filled.pattern[0]);
+    return;
+  }
   std::size_t phase = offset % filled.pattern.size();
   for (std::uint8_t& byte : into) {
     byte = filled.pattern[phase];

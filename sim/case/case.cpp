@@ -15,6 +15,7 @@ Index Space::cells() const {
 }
 
 bool Encoded::operator==(const Encoded&) const = default;
+bool UserKernel::operator==(const UserKernel&) const = default;
 bool StructArgument::operator==(const StructArgument&) const = default;
 
 const Encoded* side_tensor(const Side& side) {

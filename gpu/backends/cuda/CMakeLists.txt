@@ -16,9 +16,9 @@ set_target_properties(tile_verify_cuda_worker PROPERTIES
   OUTPUT_NAME tile-verify-cuda-worker RUNTIME_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}>)
 
 tile_verify_library(cuda_backend
-  SOURCES case_job.cpp channel.cpp cuda_backend.cpp gpu.cpp layout.cpp options.cpp process.cpp session.cpp sparse.cpp
+  SOURCES channel.cpp cuda_backend.cpp gpu.cpp layout.cpp options.cpp process.cpp session.cpp sparse.cpp
     worker_program.cpp
-  PUBLIC tile_verify_case PRIVATE tile_verify_compile tile_verify_simulator tile_verify_kernels fmt::fmt)
+  PUBLIC tile_verify_ptx_backend PRIVATE fmt::fmt)
 add_dependencies(tile_verify_cuda_backend tile_verify_cuda_worker)
 set_source_files_properties(worker_program.cpp PROPERTIES
   COMPILE_DEFINITIONS "WORKER_FILE=\"${worker_file}\"" OBJECT_DEPENDS ${worker_file} SKIP_UNITY_BUILD_INCLUSION ON)

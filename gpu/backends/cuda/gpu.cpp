@@ -53,7 +53,7 @@ Gpu::Gpu(const Options& options)
 
 std::optional<NotRun> Gpu::cannot_hold(const Footprint& footprint) const {
   if (footprint.granules > kMostGranules) {
-    return NotRun{fmt::format("it reads a sparse buffer in more than the {} places of {} KiB that are mapped at once",
+    return NotRun{fmt::format("it touches a sparse buffer in more than the {} places of {} KiB that are mapped at once",
                               kMostGranules, facts_.granule_bytes >> 10)};
   }
   if (const std::uint64_t most = std::min(kMostImageBytes, facts_.memory_bytes); footprint.image_bytes > most) {

@@ -1,12 +1,14 @@
-// One launch and its memory, in the same terms for a built-in kernel and someone's own.
+// A workload, with what it takes to lay it out on a GPU.
 #pragma once
 
-#include <tile_verify/result.hpp>
+#include "backends/entries.hpp"
 
 #include <algorithm>
-#include <functional>
 
 namespace tile_verify::cuda {
+
+using workload::Ran;
+using JobResult = workload::Result;
 
 struct ByteRange {
   Index begin = 0;
@@ -14,36 +16,35 @@ struct ByteRange {
   Index size() const { return end - begin; }
 };
 
-// What a kernel is given a pointer to. It starts at a multiple of 256, between two guard zones.
+// A buffer that the kernels are given. It starts at a multiple of 256, between two guard zones.
 struct Area {
-  Buffer contents;  // Before the launch.
-  bool writable = false;
-  // For an input too large to copy: the parts that the launch reads, in order.
+  std::size_t buffer = 0;  // Among the workload's.
+  // For one too large to copy: the parts that the launches touch, in order.
   std::optional<std::vector<ByteRange>> touched;
 };
 
 struct Job {
-  std::string_view ptx;
-  std::shared_ptr<const void> ptx_owner;  // Null for text that lasts as long as the program.
-  std::string entry;                      // Mangled.
-  std::array<std::uint32_t, 3> grid{1, 1, 1};
-  std::array<std::uint32_t, 3> block{1, 1, 1};
-  std::uint32_t shared_bytes = 0;
-  Index guard_bytes = 1024;  // A multiple of 256.
-  std::vector<Area> areas;
-  std::vector<std::uint64_t> parameter_offsets;
-  std::function<Bytes(std::span<const std::uint64_t> addresses)> parameters;  // From an address for each area.
+  // The workload must outlive it. `found` are its launches' entries.
+  Job(const workload::Workload& given, std::vector<backends::Entry> found);
 
+  const workload::Memory& memory_of(const Area& area) const { return work->buffers[area.buffer]; }
+  bool is_built_in() const { return std::holds_alternative<workload::BuiltInText>(work->launches.front().code); }
+  Index guard_bytes() const { return is_built_in() ? 1 << 10 : 16 << 10; }  // A multiple of 256.
   bool has_sparse_area() const {
     return std::ranges::any_of(areas, [](const Area& area) { return area.touched.has_value(); });
   }
+
+  const workload::Workload* work;
+  std::vector<backends::Entry> entries;
+  std::vector<Area> areas;
 };
 
-struct Ran {
-  std::vector<Bytes> written;  // One for each writable area; none if the launch did not end well.
-  std::vector<Fault> faults;
-};
-
-using JobResult = std::variant<Ran, NotRun>;
+inline Job::Job(const workload::Workload& given, std::vector<backends::Entry> found)
+    : work(&given), entries(std::move(found)) {
+  const std::vector<bool> used = workload::buffers_in_use(given);
+  for (std::size_t buffer = 0; buffer < used.size(); ++buffer) {
+    if (used[buffer]) areas.push_back({buffer});
+  }
+}
 
 }  // namespace tile_verify::cuda

@@ -27,27 +27,27 @@ std::span<Byte> part_of(std::span<Byte> bytes, ByteRange whole, ByteRange part) 
 }
 
 // The touched ranges and the two guard zones, joined where they are close.
-std::vector<ByteRange> ranges_to_copy(const Area& area, Index guard) {
+std::vector<ByteRange> ranges_to_copy(const Area& area, Index size, Index guard) {
   std::vector<ByteRange> ranges{{-guard, 0}};
   const auto add = [&](ByteRange range) {
     if (range.begin - ranges.back().end > kWidestCopiedGap) ranges.push_back(range);
     ranges.back().end = std::max(ranges.back().end, range.end);
   };
   for (const ByteRange& range : *area.touched) add(range);
-  add({area.contents.size(), area.contents.size() + guard});
+  add({size, size + guard});
   return ranges;
 }
 
 // From the first byte that differs to the last.
-std::optional<Fault> damage_in(const Area& area, FaultKind kind, ByteRange range, std::span<const std::uint8_t> before,
-                               std::span<const std::uint8_t> after) {
+std::optional<Fault> damage_in(const Buffer& contents, FaultKind kind, ByteRange range,
+                               std::span<const std::uint8_t> before, std::span<const std::uint8_t> after) {
   if (std::equal(before.begin(), before.end(), after.begin())) return std::nullopt;
   const Index first = std::mismatch(before.begin(), before.end(), after.begin()).first - before.begin();
   const Index end = before.rend() - std::mismatch(before.rbegin(), before.rend(), after.rbegin()).first;
   const Index changed =
       std::transform_reduce(before.begin(), before.end(), after.begin(), Index{0}, std::plus{}, std::not_equal_to{});
   return Fault{.kind = kind,
-               .access = Access{area.contents.name, range.begin + first, end - first, area.contents.size()},
+               .access = Access{contents.name, range.begin + first, end - first, contents.size()},
                .detail = fmt::format("{} of these bytes had changed after the launch", changed)};
 }
 
@@ -62,8 +62,8 @@ JobLayout::JobLayout(const Job& job, std::uint64_t granule_bytes) : job_(&job) {
 }
 
 void JobLayout::add_whole(std::size_t area) {
-  const Index guard = job_->guard_bytes;
-  const ByteRange range{-guard, rounded_up(job_->areas[area].contents.size(), kAlignment) + guard};
+  const Index guard = job_->guard_bytes();
+  const ByteRange range{-guard, rounded_up(size_of(area), kAlignment) + guard};
   pieces_.push_back({area, range, footprint_.arena_bytes});
   starts_.push_back(footprint_.arena_bytes + guard);
   footprint_.arena_bytes += range.size();
@@ -71,10 +71,10 @@ void JobLayout::add_whole(std::size_t area) {
 
 // No piece crosses from one granule into the next, since each is an allocation of its own.
 void JobLayout::add_sparse(std::size_t area, Index granule_bytes) {
-  const Index guard = job_->guard_bytes;
+  const Index guard = job_->guard_bytes();
   const Index start = static_cast<Index>(footprint_.sparse_bytes) + guard;
   starts_.push_back(start);
-  for (ByteRange rest : ranges_to_copy(job_->areas[area], guard)) {
+  for (ByteRange rest : ranges_to_copy(job_->areas[area], size_of(area), guard)) {
     while (rest.size() > 0) {
       const Index granule = (start + rest.begin) / granule_bytes * granule_bytes;
       if (granules_.empty() || std::cmp_not_equal(granules_.back(), granule)) granules_.push_back(granule);
@@ -87,10 +87,10 @@ void JobLayout::add_sparse(std::size_t area, Index granule_bytes) {
   footprint_.sparse_bytes = granules_.back() + granule_bytes;
 }
 
-std::vector<std::uint64_t> JobLayout::area_addresses(Bases bases) const {
-  std::vector<std::uint64_t> addresses = starts_;
-  for (std::size_t area = 0; area < addresses.size(); ++area) {
-    addresses[area] += is_sparse(area) ? bases.sparse : bases.arena;
+std::vector<std::uint64_t> JobLayout::buffer_addresses(Bases bases) const {
+  std::vector<std::uint64_t> addresses(job_->work->buffers.size());
+  for (std::size_t area = 0; area < starts_.size(); ++area) {
+    addresses[job_->areas[area].buffer] = starts_[area] + (is_sparse(area) ? bases.sparse : bases.arena);
   }
   return addresses;
 }
@@ -106,14 +106,17 @@ void JobLayout::add_sparse_parts(Bases bases, std::vector<std::uint64_t>& granul
 }
 
 // Each guard zone has noise of its own, so that copying one onto another shows.
-void JobLayout::fill(Place place, std::span<std::uint8_t> image) const {
+void JobLayout::fill(Place place, Bases bases, std::span<std::uint8_t> image) const {
+  const std::vector<std::uint64_t> addresses = buffer_addresses(bases);
+  std::vector<Buffer> filled;
+  for (const Area& area : job_->areas) filled.push_back(workload::contents_of(job_->memory_of(area), addresses));
   for (const Piece& piece : pieces_) {
-    const Buffer& contents = job_->areas[piece.area].contents;
+    const Buffer& contents = filled[piece.area];
     const auto bytes = image.subspan(start_of(piece, place), static_cast<std::size_t>(piece.range.size()));
-    const Buffer noise{.source = RandomBytes{0x6775617264 + piece.area, contents.size() + 3 * job_->guard_bytes}};
+    const Buffer noise{.source = RandomBytes{0x6775617264 + piece.area, contents.size() + 3 * job_->guard_bytes()}};
     for (const ByteRange zone : {ByteRange{piece.range.begin, 0}, ByteRange{contents.size(), piece.range.end}}) {
       const ByteRange guard = overlap(piece.range, zone);
-      if (guard.size() > 0) noise.read(guard.begin + job_->guard_bytes, part_of(bytes, piece.range, guard));
+      if (guard.size() > 0) noise.read(guard.begin + job_->guard_bytes(), part_of(bytes, piece.range, guard));
     }
     const ByteRange inside = overlap(piece.range, {0, contents.size()});
     if (inside.size() > 0) contents.read(inside.begin, part_of(bytes, piece.range, inside));
@@ -122,25 +125,26 @@ void JobLayout::fill(Place place, std::span<std::uint8_t> image) const {
 
 Ran JobLayout::inspect(Place place, std::span<const std::uint8_t> before, std::span<const std::uint8_t> after) const {
   Ran ran;
+  ran.returned.resize(job_->work->buffers.size());
   for (const Piece& piece : pieces_) {
     const Area& area = job_->areas[piece.area];
+    const workload::Memory& memory = job_->memory_of(area);
     const auto in = [&](std::span<const std::uint8_t> image, ByteRange range) {
       return part_of(image.subspan(start_of(piece, place)), piece.range, range);
     };
     const auto must_be_unchanged = [&](ByteRange zone, FaultKind kind) {
       const ByteRange range = overlap(piece.range, zone);
-      const auto fault = damage_in(area, kind, range, in(before, range), in(after, range));
+      const auto fault = damage_in(memory.contents, kind, range, in(before, range), in(after, range));
       if (fault && ran.faults.size() < kMostFaults) ran.faults.push_back(*fault);
     };
-    const ByteRange inside{0, area.contents.size()};
+    const ByteRange inside{0, memory.contents.size()};
     must_be_unchanged({piece.range.begin, 0}, FaultKind::StrayWrite);
     must_be_unchanged({inside.end, piece.range.end}, FaultKind::StrayWrite);
-    if (area.writable) {
-      const auto written = in(after, inside);
-      ran.written.emplace_back(written.begin(), written.end());
-    } else {
-      must_be_unchanged(inside, FaultKind::WriteToInput);
-    }
+    if (memory.contents.use == BufferUse::ReadOnly) must_be_unchanged(inside, FaultKind::WriteToInput);
+    const ByteRange kept = overlap(piece.range, inside);
+    if (memory.returned == workload::Returned::Nothing || kept.size() == 0) continue;
+    const auto written = in(after, kept);
+    ran.returned[area.buffer].push_back({kept.begin, {written.begin(), written.end()}});
   }
   return ran;
 }

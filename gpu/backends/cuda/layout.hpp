@@ -16,7 +16,7 @@ class JobLayout {
   const Job& job() const { return *job_; }
   const Footprint& footprint() const { return footprint_; }
 
-  std::vector<std::uint64_t> area_addresses(Bases bases) const;
+  std::vector<std::uint64_t> buffer_addresses(Bases bases) const;  // One for each of the workload's buffers.
   void add_sparse_parts(Bases bases, std::vector<std::uint64_t>& granules, std::vector<Extent>& extents) const;
 
   // Where the image's two parts start in that of a whole run.
@@ -25,7 +25,7 @@ class JobLayout {
     std::uint64_t pieces = 0;
   };
 
-  void fill(Place place, std::span<std::uint8_t> image) const;
+  void fill(Place place, Bases bases, std::span<std::uint8_t> image) const;
   Ran inspect(Place place, std::span<const std::uint8_t> before, std::span<const std::uint8_t> after) const;
 
  private:
@@ -38,6 +38,7 @@ class JobLayout {
 
   void add_whole(std::size_t area);
   void add_sparse(std::size_t area, Index granule_bytes);
+  Index size_of(std::size_t area) const { return job_->memory_of(job_->areas[area]).contents.size(); }
   bool is_sparse(std::size_t area) const { return job_->areas[area].touched.has_value(); }
   std::uint64_t start_of(const Piece& piece, Place place) const {
     return piece.offset + (is_sparse(piece.area) ? place.pieces : place.arena);

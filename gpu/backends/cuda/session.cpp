@@ -83,20 +83,19 @@ void Session::await_answer(Seconds limit) {
   if (const std::string why = channel().receive_text(); !why.empty()) throw Declined(why);
 }
 
-const Session::Loaded& Session::load(const Job& job) {
-  const std::pair key(job.ptx.data(), job.entry);
-  if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
+const Session::Loaded& Session::load(const backends::Entry& entry) {
+  if (const auto known = kernels_.find(entry.function); known != kernels_.end()) return known->second;
   channel().send(Request::Load);
-  channel().send_text(job.ptx);
-  channel().send_text(job.entry);
-  Loaded loaded{job.ptx_owner};
+  channel().send_text(entry.module->text());
+  channel().send_text(entry.function->name);
+  Loaded loaded{entry.module};
   try {
     await_answer(kDriverLimit);
     loaded.kernel = channel().receive<KernelHandle>();
   } catch (const Declined& declined) {
     loaded.kernel = NotRun{declined.what()};
   }
-  return kernels_.emplace(key, std::move(loaded)).first->second;
+  return kernels_.emplace(entry.function, std::move(loaded)).first->second;
 }
 
 Bases Session::reserve(const Footprint& footprint) {
@@ -107,23 +106,36 @@ Bases Session::reserve(const Footprint& footprint) {
 }
 
 void Session::send_launches(std::span<const JobLayout> layouts, std::span<const Bases> bases) {
-  channel().send(layouts.size());
+  std::size_t count = 0;
+  for (const auto& layout : layouts) count += layout.job().entries.size();
+  channel().send(count);
   for (std::size_t i = 0; i < layouts.size(); ++i) {
     const Job& job = layouts[i].job();
-    channel().send(LaunchHeader{std::get<KernelHandle>(load(job).kernel), job.grid, job.block, job.shared_bytes});
-    channel().send_list(job.parameter_offsets);
-    channel().send_list(job.parameters(layouts[i].area_addresses(bases[i])));
+    const std::vector<std::uint64_t> addresses = layouts[i].buffer_addresses(bases[i]);
+    for (std::size_t k = 0; k < job.entries.size(); ++k) {
+      const workload::Launch& launch = job.work->launches[k];
+      const ptx::Function& function = *job.entries[k].function;
+      const ptx::Shape shape = backends::shape_of(launch);
+      channel().send(LaunchHeader{std::get<KernelHandle>(load(job.entries[k]).kernel), shape.grid, shape.block,
+                                  shape.shared_bytes, launch.cooperative ? 1U : 0U});
+      std::vector<std::uint64_t> offsets = ptx::parameter_offsets(function);
+      offsets.pop_back();
+      channel().send_list(offsets);
+      channel().send_list(backends::parameters_of(launch, function, addresses));
+    }
   }
 }
 
 std::variant<std::vector<JobResult>, RunFailure> Session::exchange(std::span<const JobLayout> layouts) {
   for (const JobLayout& layout : layouts) {
-    if (const auto* refused = std::get_if<NotRun>(&load(layout.job()).kernel)) throw Declined(refused->reason);
+    for (const backends::Entry& entry : layout.job().entries) {
+      if (const auto* refused = std::get_if<NotRun>(&load(entry).kernel)) throw Declined(refused->reason);
+    }
   }
   const Arrangement run(layouts);
   const std::vector<Bases> bases = run.bases(reserve(run.total));
   Bytes before(run.total.image_bytes);
-  for (std::size_t i = 0; i < layouts.size(); ++i) layouts[i].fill(run.place(i), before);
+  for (std::size_t i = 0; i < layouts.size(); ++i) layouts[i].fill(run.place(i), bases[i], before);
   channel().send(Request::Run);
   send_memory(channel(), layouts, bases, run.total, before);
   send_launches(layouts, bases);
@@ -141,9 +153,11 @@ std::variant<std::vector<JobResult>, RunFailure> Session::exchange(std::span<con
   }
 
   std::vector<JobResult> results(layouts.size());
-  for (JobResult& result : results) {
-    const std::string refusal = channel().receive_text();
-    if (!refusal.empty()) result = NotRun{"the GPU refuses this grid, block and shared memory: " + refusal};
+  for (std::size_t i = 0; i < layouts.size(); ++i) {
+    for (std::size_t launch = 0; launch < layouts[i].job().entries.size(); ++launch) {
+      const std::string refusal = channel().receive_text();
+      if (!refusal.empty()) results[i] = NotRun{"the GPU refuses this grid, block and shared memory: " + refusal};
+    }
   }
   Bytes after(before.size());
   channel().receive_bytes(std::as_writable_bytes(std::span(after)));

@@ -28,13 +28,13 @@ class Session {
 
  private:
   struct Loaded {
-    std::shared_ptr<const void> ptx_owner;  // So that no other text takes this one's address.
+    std::shared_ptr<const ptx::Module> module;  // So that no other function takes this one's address.
     std::variant<KernelHandle, NotRun> kernel;
   };
 
   const Channel& channel() const { return process_.channel(); }
   void await_answer(std::chrono::duration<double> limit);
-  const Loaded& load(const Job& job);
+  const Loaded& load(const backends::Entry& entry);
   Bases reserve(const Footprint& footprint);
   void send_launches(std::span<const JobLayout> layouts, std::span<const Bases> bases);
   std::variant<std::vector<JobResult>, RunFailure> exchange(std::span<const JobLayout> layouts);
@@ -43,7 +43,7 @@ class Session {
   WorkerProcess process_;
   std::string device_name_;
   DeviceFacts facts_;
-  std::map<std::pair<const char*, std::string>, Loaded> kernels_;
+  std::map<const ptx::Function*, Loaded> kernels_;
   bool ruined_ = false;
 };
 

@@ -1,11 +1,5 @@
-tile_verify_library(ptx_backend SOURCES case_launch.cpp case_runner.cpp ptx_backend.cpp
-  PUBLIC tile_verify_case PRIVATE tile_verify_compile tile_verify_simulator)
-if(TARGET tile_verify_kernels)
-  target_sources(tile_verify_ptx_backend PRIVATE built_in.cpp)
-  target_link_libraries(tile_verify_ptx_backend PRIVATE tile_verify_kernels)
-else()
-  target_sources(tile_verify_ptx_backend PRIVATE no_built_in.cpp)
-endif()
+tile_verify_library(ptx_backend SOURCES ptx_backend.cpp simulate.cpp
+  PUBLIC tile_verify_backends PRIVATE tile_verify_simulator)
 
 if(CUDAToolkit_FOUND AND TILE_VERIFY_TESTS)
   tile_verify_tests(ptx_backend SOURCES tests/ptx_backend_test.cpp LINK tile_verify_ptx_backend tile_verify_files tile_verify_expect)

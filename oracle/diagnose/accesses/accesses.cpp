@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "accesses/strays.hpp"
+#include "case/outputs.hpp"
 #include "diagnose/words.hpp"
 #include "model/parts.hpp"
 #include "support/integers.hpp"
@@ -27,7 +28,7 @@ bool is_same_site(const Fault& a, const Fault& b) {
 
 // An access of one value is no vector, and its misalignment says nothing of the cause.
 Suspects causes_of_misalignment(const Case& c, const Access& access) {
-  Index value_bytes = access.buffer == "output" ? output_element_bytes(c) : 0;
+  Index value_bytes = access.buffer == output_buffer_name(c) ? output_element_bytes(c) : 0;
   model::for_each_tensor(c, [&](const Tensor& tensor, const model::Path&) {
     if (c.buffer(tensor.buffer).name == access.buffer && (value_bytes == 0 || value_bytes * 8 > bits_of(tensor.type)))
       value_bytes = ceil_div(bits_of(tensor.type), 8);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "case/outputs.hpp"
 #include "diagnose/words.hpp"
 #include "explain.hpp"
 #include "hypotheses/hypothesis.hpp"
@@ -155,7 +156,7 @@ Suspects causes_of_stray_read(const Case& c, const Access& access, const Evidenc
 }
 
 Suspects causes_of_stray_store(const Case& c, const Access& access, const Evidence* evidence) {
-  if (access.buffer != "output" || evidence == nullptr) return {};
+  if (access.buffer != output_buffer_name(c) || evidence == nullptr) return {};
   const auto is_hit = [&](Index element) {
     const Index into = wrapping_add(wrapping_mul(element, output_element_bytes(c)), wrapping_mul(access.offset, -1));
     return into >= 0 && into < access.bytes;

@@ -13,10 +13,6 @@
 
 namespace tile_verify::diagnosis {
 
-bool has_output(const Case& c, const Observed& observed) {
-  return std::ssize(observed.output) == output_elements(c) * output_element_bytes(c);
-}
-
 bool same_bits(const Case& c, std::uint32_t a, std::uint32_t b) { return same_element(c.output.type, a, b); }
 
 std::vector<Index> spread_over(Index count, Index most) {
@@ -34,29 +30,27 @@ std::vector<Index> spread_over(Index count, Index most) {
   return chosen;
 }
 
-Evidence::Evidence(const Case& c, std::span<const std::uint8_t> actual)
-    : case_(c), expected_(expected_output(c)), actual_(actual) {
-  std::vector<Index> wrong = wrong_elements(c, expected_, actual);
+Evidence::Evidence(const Case& c, const Observed& observed) : case_(c), output_(c, observed) {
+  std::vector<Index> wrong = output_.wrong_elements();
   if (!c.output.layout || wrong.empty()) {
     wrong_cells_ = std::move(wrong);
     return;
   }
-  std::vector<bool> unclaimed(static_cast<std::size_t>(output_elements(c)));
-  for (Index element : wrong) unclaimed[static_cast<std::size_t>(element)] = true;
+  std::vector<bool> claimed(wrong.size());
   model::for_each_cell(c.space, [&](const Coords& x) {
     const std::optional<Index> element = model::output_element(c, x);
-    if (!element || !unclaimed[static_cast<std::size_t>(*element)]) return;
-    unclaimed[static_cast<std::size_t>(*element)] = false;
+    const auto found = element ? std::ranges::lower_bound(wrong, *element) : wrong.end();
+    if (found == wrong.end() || *found != *element) return;
+    claimed[static_cast<std::size_t>(found - wrong.begin())] = true;
     wrong_cells_.push_back(model::row_major_index(c.space, x));
   });
-  std::erase_if(wrong, [&](Index element) { return !unclaimed[static_cast<std::size_t>(element)]; });
-  stray_elements_ = std::move(wrong);
+  for (std::size_t i = 0; i < wrong.size(); ++i) {
+    if (!claimed[i]) stray_elements_.push_back(wrong[i]);
+  }
 }
 
 Sample Evidence::sample_of(std::optional<Coords> cell, Index element, bool is_wrong) const {
-  const int bytes = output_element_bytes(case_);
-  return {cell, element, model::element_at(expected_, bytes, element), model::element_at(actual_, bytes, element),
-          is_wrong};
+  return {cell, element, output_.expected(element), output_.actual(element), is_wrong};
 }
 
 Sample Evidence::wrong(Index i) const {

@@ -7,6 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "expect/compared_output.hpp"
+
 namespace tile_verify::diagnosis {
 
 // One element of the output.
@@ -18,9 +20,6 @@ struct Sample {
   bool is_wrong = false;  // A contract may excuse bits that differ.
 };
 
-// Whether the run left an output of the case's size.
-bool has_output(const Case& c, const Observed& observed);
-
 // As the judge compares two elements.
 bool same_bits(const Case& c, std::uint32_t a, std::uint32_t b);
 
@@ -28,10 +27,10 @@ bool same_bits(const Case& c, std::uint32_t a, std::uint32_t b);
 // tile or a line can hide from them. All of them where `count` allows.
 std::vector<Index> spread_over(Index count, Index most);
 
-// Borrows the case and the output, which has the case's size.
+// Borrows the case, which has one output, and a run that left it.
 class Evidence {
  public:
-  Evidence(const Case& c, std::span<const std::uint8_t> actual);
+  Evidence(const Case& c, const Observed& observed);
 
   const Case& of() const { return case_; }
   // Row-major indices, rising.
@@ -50,8 +49,7 @@ class Evidence {
   Sample sample_of(std::optional<Coords> cell, Index element, bool is_wrong) const;
 
   const Case& case_;
-  Bytes expected_;
-  std::span<const std::uint8_t> actual_;
+  ComparedOutput output_;
   std::vector<Index> wrong_cells_;
   std::vector<Index> stray_elements_;
 };

@@ -25,7 +25,7 @@ Case with_other_values(Case c, std::uint64_t seed) {
   model::for_each_index_tensor(c, mark(false));
   for (std::size_t i = 0; i < c.buffers.size(); ++i) {
     Buffer& buffer = c.buffers[i];
-    if (redrawn[i]) buffer = {buffer.name, RandomBytes{seed << 32 | i, buffer.size()}};
+    if (redrawn[i]) buffer = {buffer.name, RandomBytes{seed << 32 | i, buffer.size()}, {}, buffer.use};
   }
   return c;
 }
@@ -54,7 +54,7 @@ Case with_other_pages(Case c, std::uint64_t seed) {
     entry %= pages;
     std::memcpy(&bytes[at], &entry, entry_bytes);
   }
-  buffer = {buffer.name, StoredBytes::owning(std::move(bytes))};
+  buffer = {buffer.name, StoredBytes::owning(std::move(bytes)), {}, buffer.use};
   return c;
 }
 
@@ -72,9 +72,9 @@ void hear_reruns(Trial& trial, const Case& c, const Backend& backend) {
     // A discarded read changes no value; any other fault may.
     const Fault* fault = first_forbidden_fault({.discarded_reads = true}, observed->faults);
     if (other_pages && (fault == nullptr || fault->kind == FaultKind::StrayRead)) {
-      trial.hear_other_pages(Evidence(other, observed->output), fault != nullptr);
+      trial.hear_other_pages(Evidence(other, *observed), fault != nullptr);
     } else if (fault == nullptr) {
-      trial.hear(Evidence(other, observed->output));
+      trial.hear(Evidence(other, *observed));
     }
   }
 }

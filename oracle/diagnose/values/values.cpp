@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "case/outputs.hpp"
 #include "diagnose/words.hpp"
 #include "expect/contract.hpp"
 #include "explain.hpp"
@@ -26,9 +27,10 @@ std::string headline(const Evidence& evidence) {
                                  cells == 1 ? "differs" : "differ"));
   }
   if (strays > 0) counts.push_back(count_text(strays, "element") + " written outside the layout");
-  return fmt::format("{}   expected {}   got {}   {}",
-                     first.cell ? output_text(c, *first.cell) : fmt::format("output element {}", first.element),
-                     element_text(c, first.expected), element_text(c, first.actual), joined(counts, ", "));
+  return fmt::format(
+      "{}   expected {}   got {}   {}",
+      first.cell ? output_text(c, *first.cell) : fmt::format("{} element {}", output_buffer_name(c), first.element),
+      element_text(c, first.expected), element_text(c, first.actual), joined(counts, ", "));
 }
 
 // The codes of 8-bit scales, less the few at either end that every wrong cell has one of.

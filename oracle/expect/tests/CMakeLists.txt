@@ -1,4 +1,5 @@
-tile_verify_tests(judge SOURCES judge_test.cpp LINK tile_verify_expect tile_verify_builder)
+tile_verify_tests(judge SOURCES compared_output_test.cpp judge_test.cpp
+  LINK tile_verify_expect tile_verify_builder tile_verify_generator)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 if(TILE_VERIFY_TESTS AND CUDAToolkit_FOUND)

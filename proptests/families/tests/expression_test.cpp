@@ -29,6 +29,7 @@ TEST_CASE("an expression has C's precedence, and division that rounds down") {
       {"1 | 6 ^ 3 & ~0", "5"},
       {"1 < 2 == 2 >= 3 || !page", "0"},
       {"(3 < 2) < 1", "1"},
+      {"range(3) * page + len(range(0))", "[0, 16, 32]"},
       {"0 ? 1 : 0 ? 2 : 0x10", "16"},
       {"min(4, 2, 3) + max(1, page)", "18"},
       {"ceil_div(17, page) + ceil_div(-17, page) + round_up(17, 8)", "25"},

@@ -1,4 +1,5 @@
 // Refusals of a launch that no GPU could make: the built-in kernels', or someone's own.
+#include "case/outputs.hpp"
 #include "model/refusals/checks.hpp"
 #include "model/walk.hpp"
 
@@ -37,12 +38,24 @@ void check_arguments(const Case& c, std::span<const Argument> arguments, const c
       check_buffer_id(c, buffer->buffer, path);
       check_offset(buffer->offset, c.buffer(buffer->buffer).size(), path);
     } else if (const auto* output = std::get_if<OutputArgument>(&argument)) {
-      check_offset(output->offset, std::max<Index>(0, saturating_mul(output_elements(c), output_element_bytes(c))),
-                   path);
+      if (output->output >= output_count(c))
+        refuse(Refusal::Malformed, path, "there is no output {} among {}", output->output, output_count(c));
+      if (output->offset != 0) check_offset(output->offset, output_size(with_only_output(c, output->output)), path);
     } else if (const auto* structure = std::get_if<StructArgument>(&argument)) {
       check_arguments(c, structure->fields, "struct", path);
     }
   }
+}
+
+void check_one_launch(const Case& c, const UserKernel& kernel, const Path& path) {
+  check_grid(kernel.grid, {"grid", &path});
+  check_block(kernel.block, {"block", &path});
+  check_at_least(kernel.shared_bytes, 0, {"shared", &path});
+  if (kernel.shared_bytes > kMostSharedBytes) {
+    refuse(Refusal::LaunchTooLarge, {"shared", &path}, "{} bytes of shared memory; the most is {}", kernel.shared_bytes,
+           kMostSharedBytes);
+  }
+  check_arguments(c, kernel.arguments, "args", path);
 }
 
 }  // namespace
@@ -68,18 +81,14 @@ void check_launch(const Case& c) {
 
 void check_user_kernel(const Case& c) {
   if (!c.kernel) return;
-  const UserKernel& kernel = *c.kernel;
   const Path path{"kernel"};
   if (!c.levels.empty() || c.read != Read{})
     refuse(Refusal::Malformed, path, "'levels' and 'read' are for the built-in kernels, and may not go with it");
-  check_grid(kernel.grid, {"grid", &path});
-  check_block(kernel.block, {"block", &path});
-  check_at_least(kernel.shared_bytes, 0, {"shared", &path});
-  if (kernel.shared_bytes > kMostSharedBytes) {
-    refuse(Refusal::LaunchTooLarge, {"shared", &path}, "{} bytes of shared memory; the most is {}", kernel.shared_bytes,
-           kMostSharedBytes);
-  }
-  check_arguments(c, kernel.arguments, "args", path);
+  const std::vector<const UserKernel*> launches = launches_of(*c.kernel);
+  if (launches.size() > limits::kLaunches)
+    refuse(Refusal::TooLarge, path, "{} launches; the limit is {}", launches.size(), limits::kLaunches);
+  for (std::ptrdiff_t i = 0; i < std::ssize(launches); ++i)
+    check_one_launch(c, *launches[static_cast<std::size_t>(i)], {"kernel", nullptr, launches.size() > 1 ? i : -1});
 }
 
 }  // namespace tile_verify::model

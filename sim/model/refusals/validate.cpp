@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "case/outputs.hpp"
+
 namespace tile_verify {
 namespace model {
 namespace {
@@ -41,6 +43,51 @@ void check_contract(const Contract& contract) {
   if (codes && codes->first > codes->last) {
     refuse(Refusal::Malformed, {"contract.scale_codes"}, "the range from {} to {} is empty", codes->first, codes->last);
   }
+}
+
+void check_no_scratch_is_read(const Case& c) {
+  const auto check = [&](BufferId id, const Path& path) {
+    if (c.buffer(id).use == BufferUse::Unwritten)
+      refuse(Refusal::Malformed, path, "'{}' is scratch that starts unwritten, so it has no values", c.buffer(id).name);
+  };
+  for_each_tensor(c, [&](const Tensor& tensor, const Path& path) { check(tensor.buffer, path); });
+  for_each_encoded(c, [&](const Encoded& encoded, const Path& path, std::size_t) {
+    if (encoded.codebook) check(*encoded.codebook, path);
+  });
+}
+
+void check_with_one_output(const Case& c) {
+  check_space(c.space);
+  check_buffers(c);
+  check_contract(c.contract);
+  check_tensors(c);
+  check_decoding(c);
+  check_windows(c);
+  check_paging(c);
+  check_levels(c);
+  check_launch(c);
+  check_read(c);
+  check_output(c);
+  check_no_scratch_is_read(c);
+}
+
+// Where a place of `single` is in the file of a case that names its outputs.
+std::string place_among_outputs(const Case& single, const std::string& place) {
+  constexpr std::string_view kOutput = "output";
+  const std::string own = "outputs." + single.output.name;
+  if (place.starts_with(kOutput)) return own + place.substr(kOutput.size());
+  return place.starts_with("operand") ? own + "." + place : place;
+}
+
+void check_named_outputs(const Case& c) {
+  for_each_output(c, [](const Case& single) {
+    try {
+      check_with_one_output(single);
+    } catch (const Refused& refused) {
+      throw Refused(refused.refusal(), place_among_outputs(single, refused.place()), refused.sentence());
+    }
+  });
+  check_outputs_together(c);
 }
 
 }  // namespace
@@ -83,18 +130,8 @@ void check_at_least(Index value, Index least, const Path& path) {
 }  // namespace model
 
 void validate(const Case& c) {
-  model::check_space(c.space);
-  model::check_buffers(c);
-  model::check_contract(c.contract);
-  model::check_tensors(c);
-  model::check_decoding(c);
-  model::check_windows(c);
-  model::check_paging(c);
-  model::check_levels(c);
-  model::check_launch(c);
+  has_named_outputs(c) ? model::check_named_outputs(c) : model::check_with_one_output(c);
   model::check_user_kernel(c);
-  model::check_read(c);
-  model::check_output(c);
 }
 
 bool is_valid(const Case& c) {

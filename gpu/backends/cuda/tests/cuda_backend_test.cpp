@@ -169,6 +169,31 @@ TEST_CASE("PTX that the driver cannot take is not run, with a plain sentence") {
   }
 }
 
+TEST_CASE("launches run in order over scratch, and a sparse output comes back in pieces") {
+  const StandIn driver;
+  Case c = driver.copy_case();
+  constexpr Index kFar = Index{1} << 35;
+  const BufferArgument scratch{c.add_buffer({"stage", FilledBytes{{0}, 4}, {}, BufferUse::Writable})};
+  c.output.layout = OutputLayout{2 * kFar, {{AxisId{0}, 4, 1}}, kFar};
+  UserKernel second = *c.kernel;
+  second.arguments = {scratch, OutputArgument{kFar}};
+  c.kernel->arguments[1] = scratch;
+  c.kernel->followed_by = {second};
+  const auto backend = driver.backend();
+  const Outcome outcome = backend->run(c, {.sparse_outputs = true});
+  CHECK(observed_in(outcome).output.empty());
+  CHECK(passes(c, outcome));
+  c.kernel->followed_by[0].arguments[1] = OutputArgument{kFar / 2};
+  CHECK(judge(c, observed_in(backend->run(c, {.sparse_outputs = true}))) == Failure{FailureKind::Values});
+}
+
+TEST_CASE("an array of pointers holds the device's addresses") {
+  const StandIn driver;
+  Case c = driver.copy_case("ld.global.u64 %x, [%x]; ld.global.u32 %word, [%x]; st.global.u32 [%out], %word;");
+  c.kernel->arguments[0] = StructArgument{{BufferArgument{}}, true};
+  CHECK(passes(c, driver.backend()->run(c, {})));
+}
+
 TEST_CASE("arguments that do not fit the entry are bad input") {
   const StandIn driver;
   Case c = driver.copy_case();

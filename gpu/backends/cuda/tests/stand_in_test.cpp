@@ -47,7 +47,7 @@ TEST_CASE("the stand-in refuses what a driver refuses") {
   int& result = *static_cast<int*>(pinned) = 0;
   CHECK(driver.download.attempt(pinned, word, 8, nullptr) == CUDA_ERROR_INVALID_VALUE);
 
-  CUfunction kernel = driver.load_kernel(kStoreSeven, "store");
+  CUfunction kernel = driver.kernel_of(driver.load_module(kStoreSeven), "store");
   const auto launch = [&](CUdeviceptr to, unsigned grid_y, unsigned block_x) {
     void* argument = &to;
     return driver.launch.attempt(kernel, 1, grid_y, 1, block_x, 1, 1, 0, nullptr, &argument, nullptr);

@@ -113,9 +113,9 @@ CUmodule Driver::load_module(const char* ptx) const {
                     library.describe(error) + (log[0] == 0 ? "" : ": ") + on_one_line(log.data()));
 }
 
-CUfunction Driver::load_kernel(const char* ptx, const std::string& entry) const {
+CUfunction Driver::kernel_of(CUmodule module, const std::string& entry) const {
   CUfunction kernel = nullptr;
-  find<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(&kernel, load_module(ptx), entry.c_str());
+  find<decltype(cuModuleGetFunction)>("cuModuleGetFunction")(&kernel, module, entry.c_str());
   return kernel;
 }
 

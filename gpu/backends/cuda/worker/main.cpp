@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <map>
 #include <thread>
 #include <vector>
 
@@ -41,7 +42,10 @@ class Server {
 
   void load() {
     const std::string ptx = channel_.receive_text();
-    kernels_.push_back(driver_.load_kernel(ptx.c_str(), channel_.receive_text()));
+    const std::string entry = channel_.receive_text();
+    CUmodule& module = modules_[ptx];
+    if (module == nullptr) module = driver_.load_module(ptx.c_str());
+    kernels_.push_back(driver_.kernel_of(module, entry));
     driver_.allow_all_shared_memory(kernels_.back());
     answer(static_cast<KernelHandle>(kernels_.size() - 1));
   }
@@ -94,16 +98,21 @@ class Server {
     std::vector<void*> arguments;
     arguments.reserve(launch.offsets.size());
     for (const std::uint64_t offset : launch.offsets) arguments.push_back(launch.parameters.data() + offset);
-    const auto& [kernel, grid, block, shared_bytes] = launch.header;
-    const CUresult error =
-        driver_.launch.attempt(kernels_.at(static_cast<std::size_t>(kernel)), grid[0], grid[1], grid[2], block[0],
-                               block[1], block[2], shared_bytes, nullptr, arguments.data(), nullptr);
+    const auto& [handle, grid, block, shared_bytes, cooperative] = launch.header;
+    CUfunction kernel = kernels_.at(static_cast<std::size_t>(handle));
+    const CUresult error = cooperative != 0
+                               ? driver_.find<decltype(cuLaunchCooperativeKernel)>("cuLaunchCooperativeKernel")
+                                     .attempt(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                              shared_bytes, nullptr, arguments.data())
+                               : driver_.launch.attempt(kernel, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                                        shared_bytes, nullptr, arguments.data(), nullptr);
     if (error != CUDA_SUCCESS) launch.refusal = driver_.library.describe(error);
   }
 
   const Channel& channel_;
   const Driver& driver_;
   Workspace workspace_;
+  std::map<std::string, CUmodule> modules_;  // By their PTX, so that one's kernels share its variables.
   std::vector<CUfunction> kernels_;
 };
 

@@ -1,7 +1,7 @@
-// The launch of a built-in kernel for one case, in terms that any backend can run.
+// The launch of a built-in kernel for one case.
 #pragma once
 
-#include <tile_verify/result.hpp>
+#include "workload/user_workload.hpp"
 
 #include <memory>
 #include <span>
@@ -15,13 +15,6 @@ namespace tile_verify {
 namespace kernels {
 struct Prepared;
 }
-
-// Where the kernel finds its memory. Each address is a multiple of 256.
-struct LaunchAddresses {
-  std::vector<std::uint64_t> buffers;  // One for each of the case's buffers; those not in `buffers()` may be anything.
-  std::uint64_t output = 0;            // Filled with kUnwrittenByte.
-  std::uint64_t trace = 0;             // `trace_bytes()` of it, the first kTraceHeaderBytes zero.
-};
 
 // The kernel counts its leaves here with an atomic add, and writes each after it. It reads nothing else of the trace.
 inline constexpr Index kTraceHeaderBytes = 16;
@@ -37,8 +30,8 @@ class BuiltInLaunch {
   Index trace_bytes() const;                  // 0 where no trace was asked for.
   std::span<const BufferId> buffers() const;  // Those that the kernel may read.
 
-  // The entry's only parameter: a struct by value, of up to 32,764 bytes.
-  Bytes parameters(const LaunchAddresses& addresses) const;
+  // For the same case. Its last buffer is the trace. Throws BackendUnavailable, as built_in_ptx does.
+  workload::CaseWorkload workload_of(const Case& c) const;
 
   // Adds the launch's notes and, from the `trace_bytes()` that the kernel left, its trace, or a fault if it overflowed.
   void complete(Observed& observed, std::span<const std::uint8_t> recorded) const;

@@ -51,6 +51,7 @@ struct ConsumerCase {
   Precision precision;
   bool discarded_reads = false;  // As in Contract.
   std::optional<UserKernel> kernel;
+  Initial initial = Initial::Unwritten;  // Of the output.
 
   // Adds the case's buffers, and returns its operand over them. A name that is taken gets a '_'.
   Input add_input(const Case& c);

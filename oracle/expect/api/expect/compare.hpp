@@ -3,6 +3,8 @@
 
 #include <tile_verify/result.hpp>
 
+#include <functional>
+
 namespace tile_verify {
 
 constexpr bool is_nan(OutputType type, std::uint32_t bits) {
@@ -17,6 +19,12 @@ constexpr bool is_nan(OutputType type, std::uint32_t bits) {
 
 // Bit for bit, except that in a float type any NaN equals any NaN.
 bool same_element(OutputType type, std::uint32_t expected, std::uint32_t actual);
+
+// In rising order, for two runs of the case's elements that are equally long.
+std::vector<Index> differing_elements(const Case& c, std::span<const std::uint8_t> expected,
+                                      std::span<const std::uint8_t> actual);
+std::vector<Index> without_excused(const Case& c, std::vector<Index> differing,
+                                   const std::function<std::uint32_t(Index element)>& actual);
 
 // In rising order. Both outputs have the case's size.
 std::vector<Index> wrong_elements(const Case& c, std::span<const std::uint8_t> expected,

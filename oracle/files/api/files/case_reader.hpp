@@ -16,6 +16,9 @@ std::uint64_t read_f64_bits(const Node& node);
 Bytes read_hex(const Node& node);
 Space read_space(const Node& node);
 Buffer read_buffer(std::string_view name, const Node& node);
+bool is_scratch(const Node& buffer);            // The one role that needs no family.
+BufferUse read_buffer_use(const Node& buffer);  // By its "writable".
+Initial read_initial(const Node& parent);
 Contract read_contract(const Node& node);
 // Refuses, at `where`, a value that the integer type cannot hold.
 StoredBytes store_integers(Type type, std::span<const Index> values, const Node& where);
@@ -35,8 +38,9 @@ std::vector<Level> read_levels(const Case& c, const Node& node);
 
 // These set their part of the case, and may add buffers to it, such as a format's codebook.
 void read_operand(Case& c, const Node& node);
-void read_output(Case& c, const Node& node);
-// Adds a buffer for each scalar that an argument points to.
+void read_output(Case& c, const Node& node, Names more_keys = {});
+void read_outputs(Case& c, const Node& node);  // An output without a space of its own has the case's.
+// One launch, or a list of them. Adds a buffer for each scalar that an argument points to.
 UserKernel read_kernel(Case& c, const Node& node);
 
 using BufferReader = std::function<Buffer(std::string_view name, const Node& node)>;

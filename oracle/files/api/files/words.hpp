@@ -20,6 +20,7 @@ inline constexpr auto kGuards = list("checked", "proved");
 inline constexpr auto kDeliveries = list("sync", "async", "bulk");
 inline constexpr auto kOutputTypes = list("f32", "f16", "bf16", "code");
 inline constexpr auto kMasked = list("zero", "untouched", "code_zero");
+inline constexpr auto kInitials = list("unwritten", "zero");
 inline constexpr auto kScalarTypes = list("i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f32", "f64");
 inline constexpr auto kConventions = list("cuda", "triton");
 

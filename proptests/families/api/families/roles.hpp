@@ -10,7 +10,7 @@ namespace tile_verify::family {
 
 enum class Role : std::uint8_t { Data, PageTable, Slots, Lengths, Totals };
 
-// None for a buffer in one of a plain case's forms. Refuses a key that the role does not take.
+// None for a buffer in one of a plain case's forms, as scratch is. Refuses a key that the role does not take.
 std::optional<Role> role_of(const Node& buffer);
 
 // A buffer whose size and contents follow from the tensors that read it.

@@ -11,8 +11,8 @@
 
 namespace tile_verify {
 
-// Runs your kernel on a case, into `run.output`, which has the right size and is filled with kUnwrittenByte.
-// It may add `run.faults`, such as those of launch_ptx(). What it throws leaves check().
+// Runs your kernel on a case, into `run.output`, which has the right size and its initial bytes: kUnwrittenByte by
+// default. It may add `run.faults`, such as those of launch_ptx(). What it throws leaves check().
 using Launcher = std::function<void(const Case& c, Observed& run)>;
 
 // Builds a case from the numbers that it draws, and from nothing else that changes.

@@ -55,10 +55,18 @@ struct Patch {
   bool operator==(const Patch&) const = default;
 };
 
+// What someone's own kernel may do with a buffer.
+enum class BufferUse : std::uint8_t {
+  ReadOnly,
+  Writable,
+  Unwritten,  // Writable, and its bytes mean nothing until a kernel has written them.
+};
+
 struct Buffer {
   std::string name;
   std::variant<StoredBytes, RandomBytes, FilledBytes> source;
   std::vector<Patch> patches;  // Later ones overwrite earlier ones.
+  BufferUse use = BufferUse::ReadOnly;
 
   Index size() const;
   // The range must lie inside the buffer.

@@ -1,4 +1,4 @@
-// One launch, as plain data. docs/case-format.md says what it means.
+// What a kernel is given and must produce, as plain data. docs/case-format.md says what it means.
 #pragma once
 
 #include <tile_verify/fault_kind.hpp>
@@ -25,6 +25,7 @@ struct Read {
 
 enum class OutputType : std::uint8_t { F32, F16, BF16, Code };
 enum class Masked : std::uint8_t { Zero, Untouched, CodeZero };
+enum class Initial : std::uint8_t { Unwritten, Zero };
 
 // An output of `size` elements in a row, addressed like a tensor.
 struct OutputLayout {
@@ -39,7 +40,18 @@ struct Output {
   OutputType type = OutputType::F32;
   Masked masked = Masked::Zero;
   std::optional<OutputLayout> layout;  // Without it: one element a cell, row-major.
+  Initial initial = Initial::Unwritten;
+  std::optional<BufferId> buffer;  // In place: it is all of this buffer, and starts with its bytes.
+  std::string name = "output";
   bool operator==(const Output&) const = default;
+};
+
+// A second output of someone's own kernel, such as the V cache beside the K cache.
+struct FurtherOutput {
+  Space space;
+  Operand operand;
+  Output output;
+  bool operator==(const FurtherOutput&) const = default;
 };
 
 struct CodeRange {
@@ -68,6 +80,7 @@ struct Case {
   Output output;
   Contract contract;
   std::optional<UserKernel> kernel;
+  std::vector<FurtherOutput> more_outputs;
 
   const Buffer& buffer(BufferId id) const { return buffers[static_cast<std::size_t>(id)]; }
   Buffer& buffer(BufferId id) { return buffers[static_cast<std::size_t>(id)]; }
@@ -75,7 +88,7 @@ struct Case {
   bool operator==(const Case&) const = default;
 };
 
-// Every byte of an output starts as this.
+// Every byte of an unwritten output starts as this.
 inline constexpr std::uint8_t kUnwrittenByte = 0xA5;
 
 Index output_elements(const Case& c);

@@ -82,6 +82,9 @@ struct Observed {
   std::vector<Fault> faults;       // The first few, in the order found.
   std::vector<LoadCount> loads;    // On the CPU backends, when asked for.
   std::vector<std::string> notes;  // What qualifies a verdict, such as an approximate instruction.
+  // In place of `output`, where there are several or it is sparse. For each output, rising pieces that cover every byte
+  // that changed.
+  std::vector<std::vector<Patch>> pieces;
 };
 
 // A case that was not run is counted and reported, never passed.
@@ -94,6 +97,7 @@ using Outcome = std::variant<Observed, NotRun>;
 struct RunOptions {
   bool trace = true;  // Ignored for someone's own kernel, which has none.
   bool count_loads = false;
+  bool sparse_outputs = false;  // An output far larger than its cells comes back as `pieces`.
 };
 
 // Runs valid cases, from any number of threads at once. Throws BadInput for a kernel that the user must correct.

@@ -25,7 +25,8 @@ struct BufferArgument {
 };
 
 struct OutputArgument {
-  Index offset = 0;  // In bytes, up to the output's size.
+  Index offset = 0;        // In bytes, up to the output's size.
+  std::size_t output = 0;  // 1 is the first of the case's `more_outputs`.
   bool operator==(const OutputArgument&) const = default;
 };
 
@@ -36,9 +37,10 @@ struct NullArgument {
 struct StructArgument;
 using Argument = std::variant<ScalarArgument, BufferArgument, OutputArgument, NullArgument, StructArgument>;
 
-// A struct by value, laid out as C does.
+// A struct, laid out as C does.
 struct StructArgument {
   std::vector<Argument> fields;
+  bool in_memory = false;  // The kernel gets a pointer to it, as to an array of pointers. Otherwise it goes by value.
   bool operator==(const StructArgument&) const;
 };
 
@@ -59,7 +61,9 @@ struct UserKernel {
   std::array<Index, 3> block{1, 1, 1};
   Index shared_bytes = 0;  // Dynamic shared memory.
   std::vector<Argument> arguments;
-  bool operator==(const UserKernel&) const = default;
+  bool cooperative = false;
+  std::vector<UserKernel> followed_by;  // Launches that run after this one, over the same buffers.
+  bool operator==(const UserKernel&) const;
 };
 
 }  // namespace tile_verify

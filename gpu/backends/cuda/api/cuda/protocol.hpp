@@ -52,6 +52,7 @@ struct LaunchHeader {
   std::array<std::uint32_t, 3> grid{};
   std::array<std::uint32_t, 3> block{};
   std::uint32_t shared_bytes = 0;
+  std::uint32_t cooperative = 0;  // 0 or 1: a bool would leave padding.
 };
 
 }  // namespace tile_verify::cuda

@@ -5,8 +5,10 @@
 
 #include <cstdlib>
 
+#include "case/outputs.hpp"
 #include "gpu.hpp"
 #include "snippets/snippet.hpp"
+#include "workload/user_workload.hpp"
 
 namespace tile_verify::cuda {
 namespace {
@@ -33,16 +35,16 @@ Bytes bytes_of(const std::vector<T>& values) {
 }
 
 JobResult run_on_gpu(Gpu& gpu, const Snippet& snippet, const std::vector<Row>& rows) {
-  const auto text = std::make_shared<const std::string>(snippet.module());
-  const Job job{.ptx = *text,
-                .ptx_owner = text,
-                .entry = "snippet",
-                .grid = {static_cast<std::uint32_t>(rows.size() / kWarp), 1, 1},
-                .block = {kWarp, 1, 1},
-                .areas = {{{"rows", StoredBytes::owning(bytes_of(rows))}},
-                          {{"results", FilledBytes{{kUnwrittenByte}, 8 * std::ssize(rows)}}, true}},
-                .parameter_offsets = {0, 8},
-                .parameters = [](auto addresses) { return bytes_of(Words(addresses.begin(), addresses.end())); }};
+  const auto module = std::make_shared<const ptx::Module>(snippet.module(), "snippet");
+  workload::Workload work;
+  const BufferId input = work.add({{"rows", StoredBytes::owning(bytes_of(rows))}});
+  const BufferId output =
+      work.add({writable_buffer("results", 8 * std::ssize(rows), Initial::Unwritten), workload::Returned::Whole});
+  const UserKernel kernel{.grid = {std::ssize(rows) / kWarp, 1, 1},
+                          .block = {kWarp, 1, 1},
+                          .arguments = {BufferArgument{input}, BufferArgument{output}}};
+  add_launches(work, kernel, {}, 0);
+  const Job job(work, {{module, module->function("snippet")}});
   return gpu.run({&job, 1}).front();
 }
 
@@ -56,7 +58,7 @@ std::string difference_of(const Snippet& snippet, const std::vector<Row>& rows, 
   int count = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
     std::uint64_t on_gpu = 0;
-    std::memcpy(&on_gpu, &ran.written[0][8 * i], 8);
+    std::memcpy(&on_gpu, &ran.returned[1][0].bytes[8 * i], 8);
     if (snippet.same(on_gpu, on_cpu[i]) || ++count > 1) continue;
     first = fmt::format("a={:#x} b={:#x} c={:#x} gives {:#x} on the device and {:#x} on the executor", rows[i].a,
                         rows[i].b, rows[i].c, on_gpu, on_cpu[i]);

@@ -25,8 +25,9 @@ void check_windows(const Case& c);
 void check_paging(const Case& c);
 void check_levels(const Case& c);
 void check_launch(const Case& c);
-void check_user_kernel(const Case& c);
 void check_read(const Case& c);
 void check_output(const Case& c);
+void check_outputs_together(const Case& c);  // Of a case with named outputs.
+void check_user_kernel(const Case& c);
 
 }  // namespace tile_verify::model

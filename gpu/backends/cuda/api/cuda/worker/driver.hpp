@@ -62,7 +62,8 @@ class Driver {
   const DeviceFacts& facts() const { return facts_; }
   CUmemAllocationProp device_memory() const;
 
-  CUfunction load_kernel(const char* ptx, const std::string& entry) const;  // `ptx` ends with a NUL.
+  CUmodule load_module(const char* ptx) const;  // `ptx` ends with a NUL.
+  CUfunction kernel_of(CUmodule module, const std::string& entry) const;
   // Without this, static and dynamic shared memory together may not pass 48 KiB.
   void allow_all_shared_memory(CUfunction kernel) const;
 
@@ -91,7 +92,6 @@ class Driver {
   void open_device();
   void learn_facts();
   int attribute(CUdevice_attribute which) const;
-  CUmodule load_module(const char* ptx) const;
 
   CUdevice device_ = 0;
   std::string device_name_;

@@ -1,0 +1,24 @@
+// A backend that runs workloads, and so cases.
+#pragma once
+
+#include "workload/workload.hpp"
+
+#include <functional>
+
+namespace tile_verify::backends {
+
+struct PreparedCase {
+  workload::Workload workload;
+  std::function<Observed(const workload::Workload&, workload::Ran)> observe;
+};
+
+// With the case's own kernel, or else a built-in one.
+std::variant<PreparedCase, NotRun> prepare(const Case& c, const RunOptions& options);
+
+class CaseBackend : public Backend, public workload::Runner {
+ public:
+  Outcome run(const Case& c, const RunOptions& options) const final;
+  std::vector<Outcome> run_batch(std::span<const Case> cases, const RunOptions& options) const final;
+};
+
+}  // namespace tile_verify::backends
