@@ -25,8 +25,7 @@ std::uint8_t& Canvas::byte_at(Index offset) {
   return last_chunk_[static_cast<std::size_t>(offset - last_start_)];
 }
 
-void Canvas::put(Type type, Index index, std::uint32_t code) {
-  const int bits = bits_of(type);
+void Canvas::put_anywhere(int bits, Index index, std::uint32_t code) {
   const Index first_bit = index * bits;
   for (int done = 0; done < bits; done += 8) {
     const unsigned mask = ((1U << std::min(bits, 8)) - 1) << (first_bit % 8);
@@ -36,6 +35,8 @@ void Canvas::put(Type type, Index index, std::uint32_t code) {
 }
 
 Buffer Canvas::finish() && {
+  if (chunk_bytes_ == size_ && !chunks_.empty())
+    return {background_.name, StoredBytes::owning(std::move(chunks_.begin()->second)), {}, background_.use};
   std::vector<Patch>& patches = background_.patches;
   Index written = 0;
   for (auto& [start, bytes] : chunks_) {
@@ -48,7 +49,7 @@ Buffer Canvas::finish() && {
   }
   // Patches are slower to read than plain bytes, so they are kept only where they save much.
   if (written <= size_ / 8) return std::move(background_);
-  return {background_.name, StoredBytes::owning(background_.read_all())};
+  return {background_.name, StoredBytes::owning(background_.read_all()), {}, background_.use};
 }
 
 }  // namespace tile_verify::family

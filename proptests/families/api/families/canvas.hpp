@@ -12,10 +12,18 @@ class Canvas {
   // What is not written keeps the background's bytes.
   explicit Canvas(Buffer background);
 
-  void put(Type type, Index index, std::uint32_t code);
+  void put(Type type, Index index, std::uint32_t code) {
+    const int bits = bits_of(type);
+    const auto at = static_cast<std::size_t>(index * (bits / 8) - last_start_);
+    if (bits < 8 || at >= last_chunk_.size() || at + bits / 8 > last_chunk_.size())
+      return put_anywhere(bits, index, code);
+    for (int byte = 0; byte < bits / 8; ++byte) last_chunk_[at + byte] = static_cast<std::uint8_t>(code >> 8 * byte);
+  }
+
   Buffer finish() &&;
 
  private:
+  void put_anywhere(int bits, Index index, std::uint32_t code);
   std::uint8_t& byte_at(Index offset);
 
   Buffer background_;

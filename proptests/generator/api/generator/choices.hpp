@@ -15,11 +15,11 @@ namespace tile_verify {
 class Choices {
  public:
   // Those of case `index` of a seed.
-  Choices(std::uint64_t seed, Index index);
+  Choices(std::uint64_t seed, Index index) : state_(scramble(scramble(seed + 1) + static_cast<std::uint64_t>(index))) {}
   // Once the bytes run out, every choice is the first.
   explicit Choices(std::span<const std::uint8_t> bytes) : bytes_(bytes) {}
 
-  std::uint64_t bits();
+  std::uint64_t bits() { return take(8); }
   // From 0 to count - 1.
   Index below(Index count);
   // Inclusive.
@@ -43,7 +43,16 @@ class Choices {
   }
 
  private:
-  std::uint64_t take(int bytes);
+  // MurmurHash3's finalizer.
+  static std::uint64_t scramble(std::uint64_t z) {
+    z = (z ^ z >> 33) * 0xFF51AFD7ED558CCD;
+    z = (z ^ z >> 33) * 0xC4CEB9FE1A85EC53;
+    return z ^ z >> 33;
+  }
+
+  // Inline, since a family draws once for each code of its data.
+  std::uint64_t take(int bytes) { return bytes_ ? take_given(bytes) : scramble(state_ += 0x9E3779B97F4A7C15); }
+  std::uint64_t take_given(int bytes);
 
   std::uint64_t state_ = 0;
   std::optional<std::span<const std::uint8_t>> bytes_;
