@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "case/outputs.hpp"
+#include "shrinker/budget.hpp"
+
 namespace tile_verify::family {
 namespace {
 
@@ -11,11 +14,13 @@ constexpr int kOtherFillings = 3;     // A failure may need a page or a code tha
 constexpr Index kMaxScanSteps = 512;  // To the next value that the preconditions allow.
 constexpr int kRedraws = 40;
 
+Index cost_of(const Member& member) { return shrinker::Budget::kCostOfARun + all_cells(member.made); }
+
 // Fewer cells, then fewer picks, then lower ones. Each step of shrinking goes down in this order, so it ends.
 std::vector<Index> size_of(const Member& member) {
   std::vector<Pick> picks = member.draw.picks;
   std::ranges::sort(picks, {}, [](const Pick& pick) { return std::pair(pick.variable, pick.item); });
-  std::vector<Index> size{member.made.space.cells(), std::ssize(picks)};
+  std::vector<Index> size{all_cells(member.made), std::ssize(picks)};
   for (const Pick& pick : picks) size.push_back(pick.value);
   size.push_back(member.draw.filling.pages_in_order ? 0 : 1);
   size.push_back(member.draw.filling.ordinary_values ? 0 : 1);
@@ -28,27 +33,35 @@ class MemberShrinker {
       : family_(family), best_(std::move(failing)), still_fails_(still_fails) {}
 
   Member run() && {
-    for (int round = 0; round < kMaxRounds; ++round) {
+    for (std::size_t i = 0; i < best_.draw.picks.size() && budget_.is_slow() && !is_spent(); ++i) halve(i);
+    for (int round = 0; round < kMaxRounds && !is_spent(); ++round) {
       bool smaller = false;
-      for (std::size_t i = 0; i < best_.draw.picks.size() && runs_ < kMaxRuns; ++i) smaller = lower(i) || smaller;
+      for (std::size_t i = 0; i < best_.draw.picks.size(); ++i) smaller = lower(i) || smaller;
       if (!smaller && !redraw_below() && !simplify_filling()) break;
     }
     return std::move(best_);
   }
 
  private:
+  bool is_spent() const { return runs_ >= kMaxRuns || budget_.is_spent(); }
+
   bool accept(const Picker& picker, const Filling& filling) {
-    if (runs_ >= kMaxRuns) return false;
+    if (is_spent()) return false;
     std::optional<Member> member;
     try {
       member = family_.make(picker, filling);
     } catch (const RefusedMember&) {
       return false;  // Not a case, so not a smaller failure.
     }
-    if (!member || size_of(*member) >= size_of(best_)) return false;
+    if (!member) return false;
+    // Filling a member's buffers takes a good part of what running it does.
+    const bool is_smaller = size_of(*member) < size_of(best_);
+    budget_.tried(is_smaller ? cost_of(*member) : cost_of(*member) / 4);
+    if (!is_smaller) return false;
     ++runs_;
     if (!still_fails_(*member)) return false;
     best_ = std::move(*member);
+    budget_.kept(cost_of(best_));
     return true;
   }
 
@@ -75,6 +88,7 @@ class MemberShrinker {
 
   bool accept_nearby(std::vector<Pick> picks, std::size_t changed) {
     if (accept(replaying(picks), best_.draw.filling)) return true;
+    if (budget_.is_slow()) return false;
     for (int i = 0; i < kOtherFillings; ++i) {
       if (accept(replaying(picks), other_filling())) return true;
     }
@@ -99,6 +113,16 @@ class MemberShrinker {
     return false;
   }
 
+  // The least value, or else half the way to it for as long as that fails too.
+  void halve(std::size_t i) {
+    if (accept_from(i, best_.draw.picks[i].domain.least)) return;
+    while (i < best_.draw.picks.size() && budget_.is_slow()) {
+      const Pick pick = best_.draw.picks[i];
+      const Index half = pick.domain.floor(pick.domain.least + (pick.value - pick.domain.least) / 2);
+      if (half == pick.domain.least || !accept_from(i, half)) return;
+    }
+  }
+
   // The least few values, and then ever smaller steps down.
   bool lower_once(std::size_t i) {
     const Pick pick = best_.draw.picks[i];
@@ -116,7 +140,7 @@ class MemberShrinker {
 
   bool lower(std::size_t i) {
     bool smaller = false;
-    while (i < best_.draw.picks.size() && runs_ < kMaxRuns && lower_once(i)) smaller = true;
+    while (i < best_.draw.picks.size() && !is_spent() && lower_once(i)) smaller = true;
     return smaller;
   }
 
@@ -129,7 +153,7 @@ class MemberShrinker {
       return draw_from(domain, landmarks, choices_);
     };
     const int last_run = runs_ + kRedraws;
-    for (int tries = 0; tries < 25 * kRedraws && runs_ < last_run; ++tries) {
+    for (int tries = 0; tries < 25 * kRedraws && runs_ < last_run && !is_spent(); ++tries) {
       if (accept(picker, other_filling())) return true;
     }
     return false;
@@ -151,6 +175,7 @@ class MemberShrinker {
   const MemberFails& still_fails_;
   Choices choices_{best_.draw.filling.seed, -1};
   int runs_ = 0;
+  shrinker::Budget budget_{cost_of(best_)};
 };
 
 }  // namespace

@@ -197,6 +197,16 @@ void list_edits_along(Case& c, AxisId axis, Edits& edits) {
 
 }  // namespace
 
+void list_halving_edits(Case& c, Edits& edits) {
+  for (AxisId axis : c.space.ids()) {
+    const Index half = c.space[axis].extent / 2;
+    if (half == 0) continue;
+    edits.emplace_back([&c, axis] { c.space[axis].extent = 1; });
+    edits.emplace_back([&c, axis, half] { c.space[axis].extent -= half; });
+    edits.emplace_back([&c, axis, half] { skip_front(c, axis, half); });
+  }
+}
+
 void list_axis_edits(Case& c, Edits& edits) {
   for (AxisId axis : c.space.ids()) list_edits_along(c, axis, edits);
   for (AxisWindow& window : c.operand.window) {

@@ -13,6 +13,7 @@ using Edits = std::vector<std::function<void()>>;
 
 void list_feature_edits(Case& c, Edits& edits);
 void list_axis_edits(Case& c, Edits& edits);
+void list_halving_edits(Case& c, Edits& edits);  // The few of those that save the most.
 void list_number_edits(Case& c, Edits& edits);
 void list_buffer_edits(Case& c, Edits& edits);
 void list_layout_edits(Case& c, Edits& edits);

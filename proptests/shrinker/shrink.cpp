@@ -7,6 +7,7 @@
 #include "edits.hpp"
 #include "model/parts.hpp"
 #include "model/walk.hpp"
+#include "shrinker/budget.hpp"
 
 namespace tile_verify {
 namespace {
@@ -57,8 +58,9 @@ Size size_of(Case& c) {
   return size;
 }
 
-// Roughly what running a case takes, in cells.
-Index cost_of(const Case& c) { return 1000 + output_elements(c) + model::leaf_count(c) + model::worker_count(c); }
+Index cost_of(const Case& c) {
+  return shrinker::Budget::kCostOfARun + output_elements(c) + model::leaf_count(c) + model::worker_count(c);
+}
 
 class Neighbours {
  public:
@@ -89,21 +91,33 @@ class Neighbours {
   Index cost_;
 };
 
+// Its launch is fixed, or its output is tied to a buffer's size.
+bool must_stay(const Case& c) { return c.kernel || c.output.buffer; }
+
 }  // namespace
 
 Case shrink(Case failing, const std::function<bool(const Case&)>& still_fails) {
-  if (failing.kernel) return failing;
-  // A limit on work, not on time, so that the result repeats.
-  Index budget = 30'000'000 + 8 * cost_of(failing);
+  if (must_stay(failing)) return failing;
+  shrinker::Budget budget(cost_of(failing));
   Neighbours best(std::move(failing));
+  const auto keeps = [&](Pass pass, std::size_t n) {
+    std::optional<Case> candidate = best.edited(pass, n);
+    if (!candidate) return false;
+    const Index cost = cost_of(*candidate);
+    budget.tried(cost);
+    if (!still_fails(*candidate)) return false;
+    budget.kept(cost);
+    best = Neighbours(std::move(*candidate));
+    return true;
+  };
+  constexpr Pass kHalving = shrinker::list_halving_edits;
+  for (std::size_t n = 0; n < best.count(kHalving) && budget.is_slow() && !budget.is_spent();)
+    n = keeps(kHalving, n) ? 0 : n + 1;
   for (bool progress = true; progress;) {
     progress = false;
     for (Pass pass : kPasses) {
-      for (std::size_t n = 0; n < best.count(pass) && budget > 0;) {
-        std::optional<Case> candidate = best.edited(pass, n);
-        if (candidate) budget -= cost_of(*candidate);
-        if (candidate && still_fails(*candidate)) {
-          best = Neighbours(std::move(*candidate));
+      for (std::size_t n = 0; n < best.count(pass) && !budget.is_spent();) {
+        if (keeps(pass, n)) {
           progress = true;
         } else {
           ++n;
@@ -116,7 +130,7 @@ Case shrink(Case failing, const std::function<bool(const Case&)>& still_fails) {
 
 std::vector<Case> smaller_cases(const Case& c) {
   std::vector<Case> smaller;
-  if (c.kernel) return smaller;
+  if (must_stay(c)) return smaller;
   Neighbours neighbours(c);
   for (Pass pass : kPasses) {
     for (std::size_t n = 0, count = neighbours.count(pass); n < count; ++n) {

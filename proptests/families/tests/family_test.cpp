@@ -99,6 +99,20 @@ TEST_CASE("variables that a precondition ties together shrink together") {
   CHECK(shrunk(*family, [](const Case& c) { return m_of(c) > 1; }).variables == "m=2, n=2");
 }
 
+TEST_CASE("a large failure that cannot shrink costs a few runs, and one that can still does") {
+  const auto family = matrix_family(R"("m": {"min": 1, "max": 128}, "n": {"min": 1, "max": 1000})");
+  Index index = 0;
+  while (family->draw(1, index).space.cells() != 128'000) ++index;
+  Index cells_run = 0;
+  const Shrunk same = family->shrink(1, index, [&](const Case& c) {
+    cells_run += c.space.cells();
+    return false;
+  });
+  CHECK(same.variables == "m=128, n=1000");
+  CHECK(cells_run <= 5 * 128'000);
+  CHECK(family->shrink(1, index, [](const Case& c) { return n_of(c) > 990; }).variables == "m=1, n=991");
+}
+
 TEST_CASE("a list shrinks to the item that matters") {
   const auto family = matrix_family(
       R"json("m": {"min": 1, "max": 6}, "lens": {"count": "m", "min": 1, "max": 70}, "n": "max(lens)")json");

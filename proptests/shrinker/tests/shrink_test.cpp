@@ -100,3 +100,16 @@ TEST_CASE("a case with someone's own kernel is not shrunk") {
   c.kernel = UserKernel{.entry = "gather"};
   CHECK(shrink(c, [](const Case&) { return true; }) == c);
 }
+
+TEST_CASE("a large failure that cannot shrink costs a few runs, and one that can still does") {
+  Case large{.space = {{{"m", 128}, {"n", 1000}}}};
+  large.operand.values.codes = {
+      large.add_buffer({"x", RandomBytes{1, 128'000}}), Type::U8, {{AxisId{0}, 128, 1000}, {AxisId{1}, 1000, 1}}};
+  Index cells_run = 0;
+  CHECK(shrink(large, [&](const Case& c) {
+          cells_run += c.space.cells();
+          return false;
+        }) == large);
+  CHECK(cells_run <= 5 * 128'000);
+  CHECK(shrink(large, [](const Case& c) { return c.space.axes.back().extent > 990; }).space.cells() == 991);
+}
