@@ -2,12 +2,17 @@ tile_verify_library(simulator
   SOURCES
     decode/builder.cpp decode/registers.cpp decode/instruction.cpp decode/scopes.cpp decode/body.cpp
     decode/calls.cpp instructions/video.cpp
+    decode/variables.cpp
     instructions/families.cpp instructions/integer.cpp instructions/bits.cpp instructions/float.cpp
     instructions/compare.cpp instructions/convert.cpp instructions/memory.cpp instructions/atomic.cpp
     instructions/async_copy.cpp instructions/exchange.cpp instructions/matrix.cpp instructions/system.cpp
-    machine/clock.cpp machine/findings.cpp machine/global_memory.cpp machine/shared_memory.cpp
-    machine/local_memory.cpp machine/access.cpp machine/taint.cpp machine/warp.cpp machine/block.cpp
-    gpu.cpp launch.cpp launch_ptx.cpp
+    instructions/fence.cpp
+    order/knowledge.cpp order/views.cpp order/history.cpp
+    memory/streams.cpp memory/page.cpp memory/address_space.cpp memory/transfers.cpp
+    machine/findings.cpp machine/suspects.cpp machine/races.cpp machine/global_memory.cpp machine/shared_memory.cpp
+    machine/local_memory.cpp machine/access.cpp machine/taint.cpp machine/warp.cpp machine/collectives.cpp
+    machine/block.cpp machine/barriers.cpp machine/grid.cpp machine/machine.cpp
+    gpu.cpp notes.cpp launch.cpp simulator.cpp launch_ptx.cpp
   PUBLIC tile_verify_ptx
   PRIVATE fmt::fmt)
 
@@ -19,6 +24,8 @@ if(TILE_VERIFY_TESTS AND CUDAToolkit_FOUND)
 endif()
 
 if(TILE_VERIFY_TESTS)
-  tile_verify_tests(simulator SOURCES tests/access_test.cpp tests/block_test.cpp tests/history_test.cpp tests/syntax_test.cpp
+  tile_verify_tests(simulator SOURCES tests/access_test.cpp tests/block_test.cpp tests/races_test.cpp tests/syntax_test.cpp
+      tests/litmus_test.cpp tests/random_races_test.cpp tests/unwritten_test.cpp tests/progress_test.cpp
+      tests/simulator_test.cpp
     LINK tile_verify_simulator)
 endif()

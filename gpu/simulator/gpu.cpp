@@ -1,6 +1,7 @@
 #include "simulator/gpu.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 namespace tile_verify::simulator {
 
@@ -14,6 +15,17 @@ std::span<const Gpu> known_gpus() {
                                   {"B200", 100, 148, 2048, 32, 228 << 10, 1024},
                                   {"RTX 5090", 120, 170, 1536, 24, 100 << 10, 1024}};
   return kGpus;
+}
+
+const Gpu& gpu_for(std::string_view target, std::uint64_t shared_bytes) {
+  int architecture = 0;
+  const std::string_view digits = target.substr(target.find('_') + 1);
+  std::from_chars(digits.data(), digits.data() + digits.size(), architecture);
+  const std::span<const Gpu> gpus = known_gpus();
+  const auto oldest = std::ranges::lower_bound(gpus.first(gpus.size() - 1), architecture, {}, &Gpu::architecture);
+  const auto roomy =
+      std::find_if(oldest, gpus.end(), [&](const Gpu& gpu) { return gpu.most_shared_bytes() >= shared_bytes; });
+  return roomy == gpus.end() ? *oldest : *roomy;
 }
 
 std::uint32_t Gpu::resident_blocks(std::uint32_t threads, std::uint32_t shared_bytes) const {

@@ -1,105 +1,149 @@
-#include "simulator/launch.hpp"
+#include "launch.hpp"
 
-#include "machine/block.hpp"
-
-#include <fmt/format.h>
-#include <tile_verify/refusal.hpp>
+#include "notes.hpp"
 
 #include <algorithm>
 
 namespace tile_verify::ptx {
 namespace {
 
-constexpr std::size_t kMostNamedInANote = 4;
+using simulator::Finding;
+using Garbage = Choices::Garbage;
 
-std::string_view consequence_of(Remark::Kind kind) {
-  switch (kind) {
-    case Remark::Kind::Approximate: return "approximate instructions ran, and a GPU's low bits may differ";
-    case Remark::Kind::Fusable: return "ptxas may fuse a multiply and an add, and a GPU may round them differently";
-    case Remark::Kind::UnorderedSum: return "atomic float sums ran in one order, and a GPU may take another";
-    case Remark::Kind::Printf: return "what the kernel printed is not shown";
-    default: return "the kernel read something that differs on a GPU";
-  }
-}
+constexpr std::size_t kMostDoubtsTriedAlone = 16;
 
-// One note for each kind of remark that was reached.
-std::vector<std::string> notes_of(const Machine& machine) {
-  const Program& program = machine.program;
-  std::map<Remark::Kind, std::vector<std::string>> places;
-  for (std::size_t i = 0; i < program.remarks.size(); ++i) {
-    if (!machine.remarked[i]) continue;
-    const Remark& remark = program.remarks[i];
-    std::string place = program.describe(remark.site);
-    if (remark.kind == Remark::Kind::Fusable) place = program.describe(remark.product_site) + " into " + place;
-    std::vector<std::string>& known = places[remark.kind];
-    if (std::ranges::find(known, place) == known.end()) known.push_back(std::move(place));
-  }
-  std::vector<std::string> notes;
-  for (const auto& [kind, list] : places) {
-    std::string& note = notes.emplace_back(consequence_of(kind));
-    for (std::size_t i = 0; i < std::min(list.size(), kMostNamedInANote); ++i) note += (i == 0 ? ": " : ", ") + list[i];
-    if (list.size() > kMostNamedInANote) note += fmt::format(" and {} more", list.size() - kMostNamedInANote);
-  }
-  return notes;
-}
+// A run to its end.
+struct Run {
+  std::unique_ptr<Machine> machine;
+  bool completed = true;
+  std::vector<Finding> findings;
 
-void check_launch(const Program& program, const Launch& launch) {
-  check_shape(*program.entry, launch.shape);
-  if (launch.parameters.size() != program.parameter_bytes) {
-    throw BadInput(fmt::format("{} takes {} bytes of parameters, but is given {}", plain_name(program.entry->name),
-                               program.parameter_bytes, launch.parameters.size()));
+  bool found(FaultKind kind) const {
+    return std::ranges::any_of(findings, [&](const Finding& each) { return each.fault.kind == kind; });
   }
-}
+};
 
-void run_grid(Machine& machine) {
-  const Dim3& grid = machine.launch.shape.grid;
-  Dim3& at = machine.block;
-  Block block(machine);
-  for (at[2] = 0; at[2] < grid[2]; ++at[2]) {
-    for (at[1] = 0; at[1] < grid[1]; ++at[1]) {
-      for (at[0] = 0; at[0] < grid[0]; ++at[0]) block.run();
+class Launcher {
+ public:
+  Launcher(simulator::Device& device, const Program& program, const Launch& launch)
+      : device_(device), program_(program), launch_(launch) {}
+
+  simulator::Execution launch() {
+    Run run = judge_races({});
+    if (run.completed) try_the_other_order(run);
+    if (run.completed && !run.machine->findings.doubts().empty()) settle_doubts(run);
+    run.machine->global.leave_footprints();
+    std::ranges::move(run.findings, std::back_inserter(device_.findings));
+    return execution_of(run);
+  }
+
+ private:
+  Run run_once(const Choices& choices) {
+    for (;;) {
+      lessons_.journal.roll_back();
+      Run run{std::make_unique<Machine>(device_, program_, launch_, lessons_, choices)};
+      try {
+        run_grid(*run.machine);
+      } catch (const Restart&) {
+        if (!lessons_.foresight.is_complete) lessons_.foresight = {};
+        continue;
+      } catch (const LaunchEnded&) {
+        run.completed = false;
+      }
+      run.findings = run.machine->findings.finish();
+      return run;
     }
   }
-}
+
+  Run judge_races(const Choices& choices) {
+    lessons_.foresight = {};
+    if (Run run = run_once(choices); lessons_.foresight.writes.empty()) return run;
+    lessons_.foresight.is_complete = true;
+    return run_once(choices);
+  }
+
+  // What a thread acquires depends on who ran first, so a missing wait can hide behind one order of running.
+  void try_the_other_order(Run& run) {
+    const bool all_are_resident = volume_of(launch_.shape.grid) <= run.machine->blocks_at_once();
+    if (!run.machine->has_handed_over || !all_are_resident) return;
+    Run reversed = judge_races({.is_reversed = true});
+    for (Finding& finding : reversed.findings) {
+      const auto is_same = [&](const Finding& known) {
+        return known.fault.kind == finding.fault.kind && known.fault.source == finding.fault.source;
+      };
+      if (std::ranges::none_of(run.findings, is_same)) run.findings.push_back(std::move(finding));
+    }
+    reversed.findings = std::move(run.findings);
+    run = std::move(reversed);
+  }
+
+  // Whether a run with other choices leaves other bits in memory, or fails where the first did not.
+  bool differs(Choices choices, const Run& first, std::uint64_t digest) {
+    choices.is_reversed = first.machine->choices.is_reversed;
+    choices.step_budget = 8 * first.machine->warp_instructions + (1 << 20);
+    lessons_.foresight = {};
+    const Run run = run_once(choices);
+    // Branches that go against their values may take a way that no garbage would.
+    if (!run.completed) return !choices.inverts_doubts || run.found(FaultKind::Trap);
+    const auto is_new = [&](FaultKind kind) { return run.found(kind) && !first.found(kind); };
+    if (is_new(FaultKind::StrayWrite) || is_new(FaultKind::WriteToInput)) return true;
+    if (!choices.inverts_doubts && (is_new(FaultKind::StrayRead) || is_new(FaultKind::UninitializedRead))) return true;
+    return lessons_.journal.digest() != digest;
+  }
+
+  // A branch on unwritten bits is a fault if other garbage, or the other way, gives another result.
+  void settle_doubts(Run& run) {
+    const bool is_told = run.found(FaultKind::UninitializedRead);  // Then any other garbage gives another result.
+    const std::uint64_t digest = lessons_.journal.digest();
+    const bool matters = differs({.inverts_doubts = true}, run, digest) ||
+                         (!is_told && (differs({.garbage = Garbage::Ones}, run, digest) ||
+                                       differs({.garbage = Garbage::Random}, run, digest)));
+    if (matters) blame_doubts(run, digest);
+    // Otherwise the last run left the same memory as the first.
+    if (matters || is_told) run_once(run.machine->choices);
+  }
+
+  void blame_doubts(Run& run, std::uint64_t digest) {
+    const Findings& findings = run.machine->findings;
+    const std::size_t known = run.findings.size();
+    std::size_t tried = 0;
+    for (const auto& [site, doubt] : findings.doubts()) {
+      if (++tried > kMostDoubtsTriedAlone || findings.doubts().size() == 1) break;
+      if (differs({.inverts_doubts = true, .only_site = site}, run, digest)) {
+        run.findings.push_back(findings.finding_of_doubt(doubt, "the result depends on which way it goes"));
+      }
+    }
+    if (run.findings.size() == known) {
+      const std::string_view which = findings.doubts().size() == 1
+                                         ? "the result depends on which way it goes"
+                                         : "the result depends on this or another such branch";
+      run.findings.push_back(findings.finding_of_doubt(findings.doubts().begin()->second, which));
+    }
+  }
+
+  simulator::Execution execution_of(Run& run) const {
+    Machine& machine = *run.machine;
+    simulator::Execution execution{notes_of(machine), std::move(machine.printed), run.completed,
+                                   machine.thread_instructions, machine.warp_instructions};
+    if (!run.completed) execution.notes.emplace_back("the launch stopped at a fault, so its output is incomplete");
+    for (std::size_t site = 0; site < machine.site_counts.size(); ++site) {
+      if (const std::uint64_t count = machine.site_counts[site]) {
+        execution.opcodes[std::string(program_.sites[site].opcode)] += count;
+      }
+    }
+    return execution;
+  }
+
+  simulator::Device& device_;
+  const Program& program_;
+  const Launch& launch_;
+  Lessons lessons_;
+};
 
 }  // namespace
 
-Machine::Machine(const Program& decoded, const Launch& launched)
-    : program(decoded),
-      launch(launched),
-      findings(program, launch.shape, clock),
-      global(program, launch, clock, findings),
-      shared(program, launch.shape.shared_bytes, clock, findings),
-      site_counts(launch.count_opcodes ? program.sites.size() : 0),
-      remarked(program.remarks.size()) {
-  const Dim3& size = launch.shape.block;
-  threads.reserve(volume_of(size));
-  for (std::uint32_t z = 0; z < size[2]; ++z) {
-    for (std::uint32_t y = 0; y < size[1]; ++y) {
-      for (std::uint32_t x = 0; x < size[0]; ++x) threads.push_back({x, y, z});
-    }
-  }
-}
-
-Execution run(const Program& program, const Launch& launch) {
-  check_launch(program, launch);
-  Machine machine(program, launch);
-  bool ended_early = false;
-  try {
-    run_grid(machine);
-  } catch (const LaunchEnded&) {
-    ended_early = true;
-    machine.findings.end_block();
-  }
-  Execution execution{machine.findings.faults(), notes_of(machine), machine.thread_instructions,
-                      machine.warp_instructions};
-  if (ended_early) execution.notes.emplace_back("the launch stopped at a fault, so its output is incomplete");
-  for (std::size_t i = 0; i < launch.regions.size(); ++i) execution.loads.push_back(machine.global.loads(i));
-  for (std::size_t site = 0; site < machine.site_counts.size(); ++site) {
-    if (const std::uint64_t count = machine.site_counts[site])
-      execution.opcodes[std::string(program.sites[site].opcode)] += count;
-  }
-  return execution;
+simulator::Execution run_launch(simulator::Device& device, const Program& program, const Launch& launch) {
+  return Launcher(device, program, launch).launch();
 }
 
 }  // namespace tile_verify::ptx

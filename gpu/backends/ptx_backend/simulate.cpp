@@ -1,68 +1,133 @@
 #include "ptx_backend/simulate.hpp"
 
-#include "simulator/decode/addresses.hpp"
-#include "simulator/kernel.hpp"
+#include "simulator/simulator.hpp"
 
 #include <algorithm>
 #include <deque>
 
 namespace tile_verify::backends {
+namespace {
+
+using simulator::Kernel;
+using simulator::Simulator;
+using workload::Memory;
+using workload::Returned;
+using Decoded = std::vector<std::shared_ptr<const Kernel>>;
+
+// The newest that any of the launches needs.
+const simulator::Gpu& gpu_of(const workload::Workload& workload, const Decoded& kernels) {
+  const simulator::Gpu* newest = &simulator::known_gpus().front();
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const simulator::Gpu& own = simulator::gpu_for(
+        kernels[i]->module().source->target(), kernels[i]->static_shared_bytes() + workload.launches[i].shared_bytes);
+    if (own.architecture > newest->architecture) newest = &own;
+  }
+  return *newest;
+}
+
+// `contents` must outlive the simulator.
+simulator::Allocation allocation_of(const Buffer& contents, Returned returned, simulator::Address address) {
+  simulator::Allocation allocation{.name = contents.name,
+                                   .address = address,
+                                   .size = static_cast<std::uint64_t>(contents.size()),
+                                   .written = contents.use != BufferUse::Unwritten,
+                                   .read_only = contents.use == BufferUse::ReadOnly};
+  const auto stored = allocation.read_only && returned == Returned::Nothing ? contents.view() : std::nullopt;
+  if (stored && !stored->empty()) {
+    allocation.backing = const_cast<std::uint8_t*>(stored->data());
+  } else if (allocation.written) {
+    allocation.initial = &contents;
+  }
+  return allocation;
+}
+
+std::vector<Patch> pieces_of(const Simulator& simulator, const Memory& memory, simulator::Address address) {
+  std::vector<simulator::Range> ranges{{address, static_cast<std::uint64_t>(memory.contents.size())}};
+  if (memory.returned == Returned::Touched) ranges = simulator.touched(address);
+  std::vector<Patch> pieces;
+  for (const simulator::Range range : ranges) {
+    Patch& piece = pieces.emplace_back(Patch{static_cast<Index>(range.address - address), Bytes(range.size)});
+    simulator.peek(address, range.address - address, piece.bytes, kUnwrittenByte);
+  }
+  return pieces;
+}
+
+void add_loads(std::vector<LoadCount>& counts, BufferId buffer, const simulator::LoadsByWidth& by_width) {
+  int bytes = 1;
+  for (const std::uint64_t loads : by_width) {
+    if (loads != 0) counts.push_back({buffer, bytes, static_cast<Index>(loads)});
+    bytes *= 2;
+  }
+}
+
+// Whether they all ran to their end.
+bool run_launches(Simulator& simulator, const workload::Workload& workload, const Decoded& kernels,
+                  std::span<const simulator::Address> addresses, workload::Ran& ran) {
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const workload::Launch& launch = workload.launches[i];
+    simulator::Execution execution =
+        simulator.launch(*kernels[i],
+                         {.shape = shape_of(launch),
+                          .parameters = parameters_of(launch, kernels[i]->entry(), addresses),
+                          .cooperative = launch.cooperative,
+                          .step_limit = launch.step_limit},
+                         {.id = static_cast<simulator::CallId>(i)});
+    ran.thread_instructions += execution.thread_instructions;
+    for (std::string& note : execution.notes) {
+      if (std::ranges::find(ran.notes, note) == ran.notes.end()) ran.notes.push_back(std::move(note));
+    }
+    if (!execution.completed) return false;
+  }
+  return true;
+}
+
+}  // namespace
 
 struct Simulation::Kernels {
+  // Launches of one module share its variables.
+  Decoded of(std::span<const Entry> entries) {
+    Decoded kernels;
+    for (const Entry& entry : entries) {
+      const auto slot =
+          static_cast<std::uint32_t>(std::ranges::find(entries, entry.module, &Entry::module) - entries.begin());
+      kernels.push_back(recent.get({entry.function, slot}, [&] {
+        return std::make_shared<const Kernel>(simulator::LoadedModule{entry.module, slot}, entry.function->name);
+      }));
+    }
+    return kernels;
+  }
+
   // A kernel keeps its module, so no other function takes that address.
-  ptx::Memo<const ptx::Function*, ptx::Kernel> recent{256};
+  ptx::Memo<std::pair<const ptx::Function*, std::uint32_t>, Kernel> recent{256};
 };
 
 Simulation::Simulation() : kernels_(std::make_unique<Kernels>()) {}
 Simulation::~Simulation() = default;
 
 workload::Result Simulation::run(const workload::Workload& workload, std::span<const Entry> entries) const try {
-  std::vector<std::uint64_t> addresses;
-  for (std::size_t i = 0; i < workload.buffers.size(); ++i) addresses.push_back(ptx::buffer_address(i));
-  workload::Ran ran;
-  ran.returned.resize(addresses.size());
-  std::deque<Buffer> inputs;
-  ptx::Launch bound;
+  const Decoded kernels = kernels_->of(entries);
+  std::vector<simulator::Address> addresses;
+  for (std::size_t i = 0; i < workload.buffers.size(); ++i) addresses.push_back(simulator::spaced_address(i));
+  std::deque<Buffer> with_addresses;
+  Simulator simulator(gpu_of(workload, kernels));
   for (std::size_t i = 0; i < addresses.size(); ++i) {
-    const Buffer& contents = inputs.emplace_back(contents_of(workload.buffers[i], addresses));
-    if (contents.use != BufferUse::ReadOnly) {
-      if (contents.size() > Index{1} << 30) return NotRun{"the executor holds no writable buffer above 1 GiB"};
-      Patch& whole = ran.returned[i].emplace_back(Patch{0, contents.read_all()});
-      bound.regions.push_back(ptx::Region::output(contents.name, addresses[i], whole.bytes));
-    } else if (workload.buffers[i].returned == workload::Returned::Touched) {
-      bound.regions.push_back(
-          {contents.name, addresses[i], static_cast<std::uint64_t>(contents.size()), {}, {}, &contents});
-    } else {
-      bound.regions.push_back(ptx::Region::input(addresses[i], contents));
-    }
+    const Memory& memory = workload.buffers[i];
+    const Buffer& contents =
+        memory.pointers.empty() ? memory.contents : with_addresses.emplace_back(contents_of(memory, addresses));
+    simulator.allocate(allocation_of(contents, memory.returned, addresses[i]));
   }
-  std::map<std::uint64_t, std::uint64_t> reads;
-  bound.on_sparse_read = [&](std::uint64_t address, std::uint64_t bytes) { reads[address] = bytes; };
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const auto& [module, function] = entries[i];
-    const auto kernel = kernels_->recent.get(function, [&entry = entries[i]] {
-      return std::make_shared<const ptx::Kernel>(entry.module, entry.function->name);
-    });
-    bound.shape = shape_of(workload.launches[i]);
-    bound.parameters = parameters_of(workload.launches[i], *function, addresses);
-    bound.step_limit = workload.launches[i].step_limit;
-    ptx::Execution execution = ptx::run(kernel->program, bound);
-    std::ranges::move(execution.faults, std::back_inserter(ran.faults));
-    std::ranges::move(execution.notes, std::back_inserter(ran.notes));
-    ran.thread_instructions += execution.thread_instructions;
-    for (std::size_t buffer = 0; buffer < addresses.size(); ++buffer) {
-      for (std::size_t width = 0; width < execution.loads[buffer].size(); ++width) {
-        if (const std::uint64_t loads = execution.loads[buffer][width])
-          ran.loads.push_back({static_cast<BufferId>(buffer), 1 << width, static_cast<Index>(loads)});
-      }
-    }
+
+  workload::Ran ran;
+  const bool completed = run_launches(simulator, workload, kernels, addresses, ran);
+  ran.returned.resize(addresses.size());
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    const Memory& memory = workload.buffers[i];
+    add_loads(ran.loads, static_cast<BufferId>(i), simulator.loads(addresses[i]));
+    if (memory.returned == Returned::Nothing) continue;
+    if (completed) simulator.require_defined(addresses[i]);
+    ran.returned[i] = pieces_of(simulator, memory, addresses[i]);
   }
-  for (const auto& [address, bytes] : reads) {
-    const auto i = static_cast<std::size_t>(std::ranges::upper_bound(addresses, address) - addresses.begin() - 1);
-    if (workload.buffers[i].returned != workload::Returned::Touched) continue;
-    Patch& piece = ran.returned[i].emplace_back(Patch{static_cast<Index>(address - addresses[i]), Bytes(bytes)});
-    inputs[i].read(piece.offset, piece.bytes);
-  }
+  for (simulator::Finding& finding : simulator.take_findings()) ran.faults.push_back(std::move(finding.fault));
   return ran;
 } catch (const ptx::Unsupported& unsupported) {
   return NotRun{unsupported.what()};

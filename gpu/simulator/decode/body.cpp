@@ -275,10 +275,10 @@ class BodyReader {
 
 }  // namespace
 
-Program decode(const Module& module, const Function& entry) {
+Program decode(const Module& module, std::uint32_t module_slot, const Function& entry) {
   if (module.address_bits() != 64) throw Unsupported(module.name() + ": only .address_size 64 is implemented");
   if (!entry.results.empty()) entry.body->malformed("a kernel cannot return a value");
-  Builder builder(module, entry);
+  Builder builder(module, module_slot, entry);
   std::vector<Term> parameters;
   for (const std::uint64_t offset : parameter_offsets(entry)) {
     parameters.push_back({.kind = Term::Kind::Symbol, .symbol = {StateSpace::Param, offset}});

@@ -1,23 +1,13 @@
 #include "decode/builder.hpp"
 
+#include "decode/addresses.hpp"
 #include "ptx/entry.hpp"
-#include "simulator/decode/addresses.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 namespace tile_verify::ptx {
-namespace {
-
-constexpr std::uint64_t kMostStaticBytes = 256 << 20;
-constexpr std::size_t kMostSegments = 4095;  // So that their addresses fit 32 bits.
-
-void require_room(bool fits, const Declaration& variable) {
-  if (!fits) throw Unsupported(fmt::format("there is no room for the variable {}", plain_name(variable.name)));
-}
-
-}  // namespace
 
 std::string Program::source_of(std::uint32_t site) const {
   const Site& at = sites[site];
@@ -30,9 +20,9 @@ std::string Program::describe(std::uint32_t site) const {
   return fmt::format("{} at {}", sites[site].opcode, source_of(site));
 }
 
-Builder::Builder(const Module& module, const Function& entry) : program_{.module = &module, .entry = &entry} {
+Builder::Builder(const Module& module, std::uint32_t module_slot, const Function& entry)
+    : program_{.module = &module, .entry = &entry}, statics_(module, module_slot) {
   constant(0);
-  program_.shared.push_back({.name = "dynamic shared memory"});
 }
 
 Slot Builder::new_register(int bits) {
@@ -41,7 +31,8 @@ Slot Builder::new_register(int bits) {
 }
 
 Slot Builder::constant(std::uint64_t value) {
-  const auto [found, is_new] = constants_.try_emplace(value, static_cast<Slot>(kConstantBit | constants_.size()));
+  const auto [found, is_new] =
+      constants_.try_emplace(value, static_cast<Slot>(kConstantBit | program_.constants.size()));
   if (is_new) program_.constants.emplace_back().fill(value);
   return found->second;
 }
@@ -78,69 +69,54 @@ std::optional<std::uint32_t> Builder::fusable_site(Slot value) const {
 }
 
 Symbol Builder::place(const Declaration& variable) {
-  if (variable.space == StateSpace::Shared && variable.is_extern) return {StateSpace::Shared, segment_address(0)};
-  if (variable.is_opaque || variable.is_extern) {
-    throw Unsupported(fmt::format("the external or opaque variable {} is not implemented", plain_name(variable.name)));
-  }
-  if (variable.space == StateSpace::Global || variable.space == StateSpace::Const) return place_static(variable);
+  if (variable.space == StateSpace::Shared) return shared_.declare(variable, /*in_function=*/true);
+  if (variable.space == StateSpace::Global || variable.space == StateSpace::Const) return statics_.place(variable);
   // The parameters of calls are local variables here.
-  const bool is_shared = variable.space == StateSpace::Shared;
-  std::vector<Segment>& segments = is_shared ? program_.shared : program_.locals;
-  std::uint64_t& top = is_shared ? program_.shared_bytes : local_top_;
-  const std::uint64_t storage = aligned_up(top, kWidestAccess);
-  top = storage + variable.size;
-  require_room(top <= kLargestSegment && (!is_shared || segments.size() < kMostSegments), variable);
-  segments.push_back({is_shared ? plain_name(variable.name) : "", variable.size, storage});
+  const std::uint64_t storage = aligned_up(local_top_, kWidestAccess);
+  local_top_ = storage + variable.size;
+  require_plain(variable);
+  require_room(local_top_ <= kLargestSegment, variable);
+  program_.locals.push_back({"", variable.size, storage});
   program_.local_bytes = std::max(program_.local_bytes, local_top_);
-  return {is_shared ? StateSpace::Shared : StateSpace::Local, segment_address(segments.size() - 1)};
-}
-
-Symbol Builder::place_static(const Declaration& variable) {
-  const bool is_const = variable.space == StateSpace::Const;
-  std::vector<Segment>& segments = is_const ? program_.consts : program_.globals;
-  static_bytes_ += variable.size;
-  require_room(static_bytes_ <= kMostStaticBytes && segments.size() < kMostSegments &&
-                   (!is_const || variable.size <= kLargestSegment),
-               variable);
-  const Symbol placed{variable.space,
-                      is_const ? segment_address(segments.size()) : global_variable_address(segments.size())};
-  segments.push_back({plain_name(variable.name), variable.size, 0, variable.initial});
-  segments.back().initial.resize(variable.size);
-  if (!variable.relocations.empty()) to_relocate_.emplace_back(variable, placed);
-  return placed;
+  return {StateSpace::Local, segment_address(program_.locals.size() - 1)};
 }
 
 std::optional<Symbol> Builder::module_variable(std::string_view name) {
-  if (const auto found = module_variables_.find(name); found != module_variables_.end()) return found->second;
   const Declaration* variable = program_.module->variable(name);
   if (!variable) return std::nullopt;
-  // A module's local variable would outlive the scope that first names it.
-  if (variable->space == StateSpace::Local || variable->space == StateSpace::Param) {
-    throw Unsupported(fmt::format("the module's own local variable {} is not implemented", name));
-  }
-  return module_variables_[name] = place(*variable);
+  if (variable->space == StateSpace::Shared) return shared_.declare(*variable, /*in_function=*/false);
+  return statics_.place(*variable);
 }
 
-void Builder::relocate(const Declaration& variable, Symbol placed) {
-  for (const Relocation& relocation : variable.relocations) {
-    const std::optional<Symbol> target = module_variable(relocation.symbol);
-    if (!target) throw Unsupported(fmt::format("the address of {} is not implemented", plain_name(relocation.symbol)));
-    const std::uint64_t address =
-        target->address + relocation.addend + (relocation.generic ? window_of(target->space) : 0);
-    Segment& segment = placed.space == StateSpace::Const ? program_.consts[placed.address >> kSegmentShift]
-                                                         : program_.globals[global_variable_index(placed.address)];
-    for (int i = 0; i < relocation.bytes; ++i) {
-      segment.initial[relocation.offset + i] = static_cast<std::uint8_t>(address >> relocation.shift >> 8 * i);
+Slot Builder::address_of(Symbol symbol, std::int64_t displacement) {
+  if (symbol.space != StateSpace::Shared) return constant(symbol.address + displacement);
+  shared_.use(symbol);
+  const auto slot = static_cast<Slot>(kConstantBit | program_.constants.size());
+  program_.constants.emplace_back().fill(displacement);
+  shared_addresses_.emplace_back(slot, symbol);
+  return slot;
+}
+
+void Builder::mark_blind_reads() {
+  std::vector<bool> is_read(widths_.size());
+  for (const Op& op : program_.ops) {
+    for (const Slot source : op.sources()) {
+      if (!is_constant(source)) is_read[index_of(source)] = true;
     }
+  }
+  for (Op& op : program_.ops) {
+    op.order.is_blind = std::ranges::none_of(op.results(), [&](Slot result) { return is_read[index_of(result)]; });
   }
 }
 
 Program Builder::finish() {
-  while (!to_relocate_.empty()) {
-    const auto [variable, placed] = std::move(to_relocate_.back());
-    to_relocate_.pop_back();
-    relocate(variable, placed);
+  program_.variables = statics_.finish();
+  shared_.lay_out(program_);
+  for (const auto& [slot, symbol] : shared_addresses_) {
+    Lanes& address = program_.constants[index_of(slot)];
+    address.fill(address[0] + shared_.address_of(symbol));
   }
+  mark_blind_reads();
   allocate_registers(program_, widths_.size());
   return std::move(program_);
 }

@@ -1,20 +1,15 @@
 // A program under construction: its operations, virtual registers, constants and variables.
 #pragma once
 
-#include "simulator/decode/program.hpp"
+#include "decode/variables.hpp"
 
 #include <unordered_map>
 
 namespace tile_verify::ptx {
 
-struct Symbol {
-  StateSpace space = StateSpace::Global;
-  std::uint64_t address = 0;  // In that space.
-};
-
 class Builder {
  public:
-  Builder(const Module& module, const Function& entry);
+  Builder(const Module& module, std::uint32_t module_slot, const Function& entry);
 
   Program& program() { return program_; }
   std::uint32_t next_op() const { return static_cast<std::uint32_t>(program_.ops.size()); }
@@ -34,6 +29,7 @@ class Builder {
 
   Symbol place(const Declaration& variable);
   std::optional<Symbol> module_variable(std::string_view name);
+  Slot address_of(Symbol symbol, std::int64_t displacement = 0);  // A constant.
   // Local variables are a stack: those placed after a mark share their bytes with later ones.
   std::uint64_t local_mark() const { return local_top_; }
   void release_locals(std::uint64_t mark) { local_top_ = mark; }
@@ -41,18 +37,17 @@ class Builder {
   Program finish();
 
  private:
-  Symbol place_static(const Declaration& variable);
-  void relocate(const Declaration& variable, Symbol placed);
+  void mark_blind_reads();
 
   Program program_;
   std::vector<std::uint8_t> widths_;
   std::unordered_map<std::uint64_t, Slot> constants_;
   std::unordered_map<Slot, std::uint32_t> products_;
-  std::unordered_map<std::string_view, Symbol> module_variables_;
-  std::vector<std::pair<Declaration, Symbol>> to_relocate_;
+  StaticVariables statics_;
+  SharedVariables shared_;
+  std::vector<std::pair<Slot, Symbol>> shared_addresses_;  // Constants that lack their variable's address so far.
   std::optional<Slot> carry_;
   std::uint64_t local_top_ = 0;
-  std::uint64_t static_bytes_ = 0;
   bool instruction_is_new_ = false;
 };
 

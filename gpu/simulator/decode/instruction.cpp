@@ -1,7 +1,7 @@
 #include "decode/instruction.hpp"
 
+#include "decode/addresses.hpp"
 #include "instructions/families.hpp"
-#include "simulator/decode/addresses.hpp"
 
 #include <fmt/format.h>
 
@@ -133,7 +133,7 @@ Slot Instruction::value_of(const Term& term, Type type) {
   switch (term.kind) {
     case Term::Kind::Register: return term.negated ? logical_not(*this, term.slot) : displaced(term.slot);
     case Term::Kind::Literal: return constant(term.literal.as(type));
-    case Term::Kind::Symbol: return constant(term.symbol.address + term.displacement);
+    case Term::Kind::Symbol: return builder_.address_of(term.symbol, term.displacement);
     case Term::Kind::Special: return displaced(special_register(*this, term.name));
     default: malformed("cannot read '_'");
   }
@@ -209,7 +209,7 @@ Address Instruction::address(std::size_t operand, StateSpace space) {
     if (space != StateSpace::Generic && space != base.symbol.space && !is_call_parameter) {
       malformed(fmt::format("names {}, which is in another state space", base.name));
     }
-    return {constant(base.symbol.address), offset, base.symbol.space};
+    return {builder_.address_of(base.symbol), offset, base.symbol.space};
   }
   const Slot slot = value_of(base, Type::U64);
   if (space == StateSpace::Param && !in_entry_) space = StateSpace::Local;

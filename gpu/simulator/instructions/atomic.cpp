@@ -34,7 +34,21 @@ u64 combined(Mode mode, u64 old, u64 b, u64 c = 0) {
 }
 
 Taint spread(Findings& findings, Taint a, Taint b, int bits) {
-  return {(a.bits | b.bits) != 0 ? low_bits(bits) : 0, findings.merge(a.origin, b.origin)};
+  return {(a.bits | b.bits) != 0 ? low_bits(bits) : 0, computed(findings.merge(a.origin, b.origin))};
+}
+
+// A racing load may give a compare-and-swap its first guess, which the swap itself then tests.
+Taint operand_taint(Warp& warp, const Op& op, Slot operand, int lane) {
+  Taint taint = warp.taint(operand, lane);
+  Findings& findings = warp.machine.findings;
+  if (op.mode.variant != kCompareAndSwap || taint.bits == 0 || !findings.is_racing(taint.origin)) return taint;
+  const Actor actor = warp.actor(lane, op);
+  if (operand == op.source(1)) {
+    const Place place = place_of(op, warp[op.source(0)][lane]);
+    findings.note_swap(taint.origin, actor, spot_of(warp, place, bytes_of(op.mode.type)));
+  }
+  findings.use(taint.origin, Use::Swap, actor);
+  return {};
 }
 
 // Its sources are the address, an operand for each result, and the value that a swap stores.
@@ -43,23 +57,31 @@ void update(Warp& warp, const Op& op, Mask lanes) {
   Findings& findings = warp.machine.findings;
   const int size = bytes_of(op.mode.source_type);
   const int element_size = bytes_of(op.mode.type);
+  const int total = size * op.result_count;
   const Slot swapped = op.sources().back();
+  const Manner manner{op.order, /*is_update=*/true};
   for (const int lane : LanesOf{lanes}) {
     const Place place = place_of(op, warp[op.source(0)][lane]);
     Mode mode = op.mode;
     mode.ftz = mode.type == F32 && place.space == StateSpace::Global;
     Datum before;
     Datum after;
-    read_for_update(warp, warp.actor(lane, op), place, size * op.result_count, before);
-    for (int at = 0; at < size * op.result_count; at += element_size) {
+    read(warp, warp.actor(lane, op), place, total, before, manner);
+    for (int at = 0; at < total; at += element_size) {
       const Slot operand = op.source(1 + at / size);
-      Taint taint = spread(findings, warp.taint(operand, lane), warp.taint(swapped, lane), 64);
-      if (mode.variant != kExchange) taint = spread(findings, taint, before.taint_of(at, element_size, findings), 64);
+      Taint taint = operand_taint(warp, op, operand, lane);
+      taint.bits = taint.bits >> 8 * (at % size) & low_bits(bits_of(mode.type));
+      if (taint.bits == 0) taint = {};
+      if (mode.variant != kExchange) {
+        taint = spread(findings, taint, operand_taint(warp, op, swapped, lane), 64);
+        taint = spread(findings, taint, before.taint_of(at, element_size, findings), 64);
+      }
       const u64 value =
           combined(mode, before.value(at, element_size), warp[operand][lane] >> 8 * (at % size), warp[swapped][lane]);
       after.set(at, element_size, value, taint);
     }
-    write(warp, warp.actor(lane, op), place, size * op.result_count, after, WriteKind::Atomic);
+    if (std::memcmp(before.bytes.data(), after.bytes.data(), total) != 0) ++warp.machine.stores;
+    write(warp, warp.actor(lane, op), place, total, after, manner);
     for (int i = 0; i < op.result_count; ++i) {
       warp.put(op.result(i), lane, before.value(i * size, size), before.taint_of(i * size, size, findings));
     }
@@ -81,7 +103,8 @@ void reduce(Warp& warp, const Op& op, Mask lanes) {
 }
 
 void decode_update(Instruction& in) {
-  in.ignore({"relaxed", "acquire", "release", "acq_rel", "cta", "cluster", "gpu", "sys", "noftz"});
+  const Order order = take_order(in, {Scope::Gpu});
+  in.take("noftz");
   const StateSpace space = in.take_space();
   const int count = in.take_vector();
   const Type type = in.take_type({B16, B32, B64, U32, U64, S32, S64, F16, BF16, F32, F64, F16x2, BF16x2});
@@ -96,7 +119,7 @@ void decode_update(Instruction& in) {
   sources.push_back(swaps ? in.source(first + 2, type) : kZero);
   const Slots results = first == 1 ? in.results(0, count) : Slots(count, in.temporary(64));
   if (is_float(mode.type)) in.remark(Remark::Kind::UnorderedSum);
-  emit_access(in, update, in.address(first, space), results, sources, mode);
+  emit_access(in, update, in.address(first, space), results, sources, mode).order = order;
 }
 
 void decode_reduction(Instruction& in) {

@@ -1,6 +1,6 @@
 // Logic, shifts, fields, permutations and moves.
+#include "decode/addresses.hpp"
 #include "instructions/lanewise.hpp"
-#include "simulator/decode/addresses.hpp"
 
 #include <algorithm>
 

@@ -19,10 +19,25 @@ std::optional<int> source_lane(u8 shuffle, int lane, u64 b, u64 c) {
   return (shuffle == kUp ? source >= bound : source <= bound) ? std::optional(source) : std::nullopt;
 }
 
+void shuffle_whole_warp(Warp& warp, const Op& op, const Lanes& values) {
+  const Lanes& steps = warp[op.source(1)];
+  const Lanes& bounds = warp[op.source(2)];
+  Lanes& result = warp.writable(op.result(0));
+  for (int lane = 0; lane < kWarpSize; ++lane) {
+    const std::optional<int> found = source_lane(op.mode.variant, lane, steps[lane], bounds[lane]);
+    result[lane] = values[found.value_or(lane)];
+    if (op.result_count == 2) warp.writable(op.result(1))[lane] = found ? 1 : 0;
+  }
+  for (const Slot each : op.results()) warp.clear_taint(each, kAllLanes);
+}
+
 void shuffle(Warp& warp, const Op& op, Mask lanes) {
-  warp.use(op.source(1), lanes, Use::Address, op);
-  warp.use(op.source(2), lanes, Use::Address, op);
   const Lanes values = warp[op.source(0)];
+  if (lanes == kAllLanes && warp.tainted_sources(op) == 0 && is_uniform(warp[op.source(3)], lanes) &&
+      static_cast<Mask>(warp[op.source(3)][0]) == kAllLanes) {
+    return shuffle_whole_warp(warp, op, values);
+  }
+  warp.use(op.source(2), lanes, Use::Address, op);
   const Mask tainted = warp.tainted_lanes(op.source(0));
   std::vector<Taint> taints(tainted != 0 ? kWarpSize : 0);
   for (const int lane : LanesOf{tainted}) taints[lane] = warp.taint(op.source(0), lane);
@@ -30,12 +45,14 @@ void shuffle(Warp& warp, const Op& op, Mask lanes) {
     const std::optional<int> found =
         source_lane(op.mode.variant, lane, warp[op.source(1)][lane], warp[op.source(2)][lane]);
     const int source = found.value_or(lane);
-    if ((lanes & warp[op.source(3)][lane] & lane_bit(source)) != 0) {
+    if (const Taint choice = warp.taint(op.source(1), lane); (choice.bits & 31) != 0) {
+      warp.put(op.result(0), lane, values[source], {low_bits(32), computed(choice.origin)});
+    } else if ((lanes & warp[op.source(3)][lane] & lane_bit(source)) != 0) {
       warp.put(op.result(0), lane, values[source], tainted != 0 ? taints[source] : Taint{});
     } else {
       const Origin absent = warp.machine.findings.suspect(FaultKind::UninitializedRead, warp.actor(lane, op), {},
                                                           "the lane that it reads has exited, or is not in the mask");
-      warp.put(op.result(0), lane, 0, {low_bits(32), absent});
+      warp.put(op.result(0), lane, warp.machine.garbage(), {low_bits(32), absent});
     }
     if (op.result_count == 2) warp.put(op.result(1), lane, found ? 1 : 0);
   }
@@ -57,10 +74,10 @@ void vote(Warp& warp, const Op& op, Mask lanes) {
     const Mask votes = set & group;
     const u64 unknown = suspect.bits & group;
     if (op.mode.variant == kBallot) {
-      warp.put(op.result(0), lane, votes, {unknown, suspect.origin});
+      warp.put(op.result(0), lane, votes, {unknown, computed(suspect.origin)});
     } else {
       const bool verdict = std::array{votes == group, votes != 0, votes == group || votes == 0}[op.mode.variant];
-      warp.put(op.result(0), lane, verdict ? 1 : 0, {unknown != 0 ? 1U : 0U, suspect.origin});
+      warp.put(op.result(0), lane, verdict ? 1 : 0, {unknown != 0 ? 1U : 0U, computed(suspect.origin)});
     }
   }
 }

@@ -23,6 +23,7 @@ std::span<const Mnemonic> conversion_mnemonics();
 std::span<const Mnemonic> memory_mnemonics();
 std::span<const Mnemonic> copy_mnemonics();
 std::span<const Mnemonic> atomic_mnemonics();
+std::span<const Mnemonic> fence_mnemonics();
 std::span<const Mnemonic> warp_mnemonics();
 std::span<const Mnemonic> matrix_mnemonics();
 std::span<const Mnemonic> system_mnemonics();
@@ -43,6 +44,8 @@ void decode_pack(Instruction& in);  // cvt.pack
 std::optional<Rounding> take_rounding(Instruction& in);
 // Takes ".and", ".or" or ".xor".
 std::optional<Rule> take_logic(Instruction& in);
+// Takes such as ".acquire.gpu" or ".volatile". Without any, it gives `otherwise`.
+Order take_order(Instruction& in, Order otherwise = {});
 // Hints for caches change no result. Returns the operands that they add.
 std::size_t take_cache_hints(Instruction& in);
 // Emits an access whose first source is the address's base.

@@ -28,8 +28,31 @@ Place row_place(Warp& warp, const Op& op, int lane) {
   return place_of(op, warp[op.source(0)][lane]);
 }
 
+bool load_usual(Warp& warp, const Op& op) {
+  WarpAccess rows(static_cast<Mask>(low_bits(u64{kRows} * op.result_count)), kRowBytes);
+  if ((warp.tainted_lanes(op.source(0)) & rows.lanes) != 0 || !shared_addresses(warp, op, rows) ||
+      !warp.shared.try_read(warp.actor(0, op), rows)) {
+    return false;
+  }
+  const u8* bytes = warp.shared.bytes();
+  for (int m = 0; m < op.result_count; ++m) {
+    Lanes& result = warp.writable(op.result(m));
+    for (int lane = 0; lane < kWarpSize; ++lane) {
+      std::array<u16, 2> halves{};
+      for (int half = 0; half < 2; ++half) {
+        const auto [row, byte] = row_and_byte(op, lane, half);
+        std::memcpy(&halves[half], bytes + rows.at[kRows * m + row] + byte, 2);
+      }
+      result[lane] = std::bit_cast<u32>(halves);
+    }
+    warp.clear_taint(op.result(m), kAllLanes);
+  }
+  return true;
+}
+
 void load(Warp& warp, const Op& op, Mask lanes) {
   require_whole_warp(warp, op, lanes);
+  if (load_usual(warp, op)) return;
   std::array<Datum, kWarpSize> rows;
   for (int lane = 0; lane < kRows * op.result_count; ++lane)
     read(warp, warp.actor(lane, op), row_place(warp, op, lane), kRowBytes, rows[lane]);
@@ -125,7 +148,7 @@ void multiply(Warp& warp, const Op& op, Mask lanes) {
       for (int k = 0; k < depth; ++k) sum.values[0] += row.values[k] * column.values[k];
       const Origin origin = findings.merge(sum.origin, findings.merge(row.origin, column.origin));
       sums.set(i * size, size, accumulator_bits(sum.values[0], op.mode),
-               {origin == Origin::None ? 0 : ~u64{0}, origin});
+               {origin == Origin::None ? 0 : ~u64{0}, computed(origin)});
     }
     for (int r = 0; r < op.result_count; ++r)
       warp.put(op.result(r), lane, sums.value(4 * r, 4), sums.taint_of(4 * r, 4, findings));

@@ -16,7 +16,7 @@ template <class T>
 void load_checked(Warp& warp, const Op& op, int lane, Place place) {
   constexpr int kSize = sizeof(T);
   Datum datum;
-  read(warp, warp.actor(lane, op), place, kSize * op.result_count, datum);
+  read(warp, warp.actor(lane, op), place, kSize * op.result_count, datum, {op.order});
   for (int i = 0; i < op.result_count; ++i) {
     Taint taint = datum.taint_of(i * kSize, kSize, warp.machine.findings);
     taint.bits = to_lane(static_cast<T>(taint.bits)) & low_bits(op.result_bits);
@@ -67,37 +67,118 @@ template <class T>
   return true;
 }
 
+// Whether a whole warp's accesses follow one another.
+bool is_consecutive(const Lanes& bases, Mask lanes, int size) {
+  u64 differences = lanes ^ kAllLanes;
+  for (int lane = 0; lane < kWarpSize; ++lane) differences |= bases[lane] - bases[0] - static_cast<u64>(lane) * size;
+  return differences == 0;
+}
+
+// `source` gives a lane's bytes.
+template <class T, class Source>
+[[gnu::always_inline]] inline void gather(Warp& warp, const Op& op, Mask lanes, const Source& source) {
+  for (int i = 0; i < op.result_count; ++i) {
+    Lanes& result = warp.writable(op.result(i));
+    for_lanes(lanes, [&](int lane) { result[lane] = element_at<T>(source(lane), i); });
+    warp.clear_taint(op.result(i), lanes);
+  }
+}
+
+template <class T, class Target>
+[[gnu::always_inline]] inline void scatter(const Warp& warp, const Op& op, Mask lanes, const Target& target) {
+  for (int i = 0; i + 1 < op.source_count; ++i) {
+    const Lanes& values = warp[op.source(i + 1)];
+    for_lanes(lanes, [&](int lane) { std::memcpy(target(lane) + i * sizeof(T), &values[lane], sizeof(T)); });
+  }
+}
+
+// These three serve the lanes whose access is a usual one, and return the others.
 template <class T>
-bool load_together(Warp& warp, const Op& op, Place place, Mask lanes) {
-  if (place.space != StateSpace::Global)
-    return place.space == StateSpace::Local && load_local<T>(warp, op, place.address, lanes);
-  const u8* bytes = warp.machine.global.try_load(place.address, op.result_count * int{sizeof(T)}, std::popcount(lanes));
-  if (bytes) broadcast<T>(warp, op, bytes, lanes);
-  return bytes != nullptr;
+Mask load_global(Warp& warp, const Op& op, Mask lanes) {
+  GlobalMemory& memory = warp.machine.global;
+  const Lanes& bases = warp[op.source(0)];
+  const u64 bias = op.immediate + window_of(op.mode.space);
+  const int size = op.result_count * int{sizeof(T)};
+  const u64 first = bases[first_lane(lanes)] + bias;
+  if (is_uniform(bases, lanes)) {
+    const u8* bytes = memory.try_read(first, size, size, std::popcount(lanes));
+    if (bytes) broadcast<T>(warp, op, bytes, lanes);
+    return bytes ? 0 : lanes;
+  }
+  if (is_consecutive(bases, lanes, size)) {
+    if (const u8* bytes = memory.try_read(first, u64{kWarpSize} * size, size, kWarpSize)) {
+      gather<T>(warp, op, kAllLanes, [&](int lane) { return bytes + std::ptrdiff_t{lane} * size; });
+      return 0;
+    }
+  }
+  std::array<const u8*, kWarpSize> sources;
+  const Mask served = memory.try_read_each(bases, bias, lanes, size, sources);
+  gather<T>(warp, op, served, [&](int lane) { return sources[lane]; });
+  return lanes & ~served;
+}
+
+template <class T>
+Mask load_usual(Warp& warp, const Op& op, Mask lanes) {
+  const Lanes& bases = warp[op.source(0)];
+  const Place first = place_of(op, bases[first_lane(lanes)]);
+  if (first.space == StateSpace::Global) return op.mode.narrow_address ? lanes : load_global<T>(warp, op, lanes);
+  if (first.space == StateSpace::Local) {
+    if (is_uniform(bases, lanes) && load_local<T>(warp, op, first.address, lanes)) return 0;
+    for (const int lane : LanesOf{lanes}) {
+      const Place place = place_of(op, bases[lane]);
+      if (place.space == StateSpace::Local && load_local<T>(warp, op, place.address, lane_bit(lane))) {
+        lanes &= ~lane_bit(lane);
+      }
+    }
+    return lanes;
+  }
+  WarpAccess access(lanes, op.result_count * int{sizeof(T)});
+  if (!shared_addresses(warp, op, access) || !warp.shared.try_read(warp.actor(0, op), access)) return lanes;
+  const u8* bytes = warp.shared.bytes();
+  gather<T>(warp, op, lanes, [&](int lane) { return bytes + access.at[lane]; });
+  return 0;
+}
+
+template <class T>
+Mask store_usual(Warp& warp, const Op& op, Mask lanes) {
+  const Lanes& bases = warp[op.source(0)];
+  const int size = (op.source_count - 1) * int{sizeof(T)};
+  const Place first = place_of(op, bases[first_lane(lanes)]);
+  if (first.space == StateSpace::Shared) {
+    WarpAccess access(lanes, size);
+    if (!shared_addresses(warp, op, access) || !warp.shared.try_write(warp.actor(0, op), access)) return lanes;
+    u8* bytes = warp.shared.bytes();
+    scatter<T>(warp, op, lanes, [&](int lane) { return bytes + access.at[lane]; });
+    return 0;
+  }
+  if (first.space == StateSpace::Local) {
+    if (is_uniform(bases, lanes) && store_local<T>(warp, op, first.address, lanes)) return 0;
+  } else if (!op.mode.narrow_address && is_consecutive(bases, lanes, size)) {
+    if (u8* bytes = warp.machine.global.try_write(first.address, u64{kWarpSize} * size, size)) {
+      scatter<T>(warp, op, kAllLanes, [&](int lane) { return bytes + std::ptrdiff_t{lane} * size; });
+      return 0;
+    }
+  }
+  std::array<u8*, kWarpSize> targets;
+  Mask placed = 0;
+  for (const int lane : LanesOf{lanes}) {
+    const Place place = place_of(op, bases[lane]);
+    targets[lane] =
+        place.space == StateSpace::Global ? warp.machine.global.try_write(place.address, size, size) : nullptr;
+    if (targets[lane]) placed |= lane_bit(lane);
+    if (place.space == StateSpace::Local && store_local<T>(warp, op, place.address, lane_bit(lane))) {
+      lanes &= ~lane_bit(lane);
+    }
+  }
+  scatter<T>(warp, op, placed, [&](int lane) { return targets[lane]; });
+  return lanes & ~placed;
 }
 
 template <class T>
 void load(Warp& warp, const Op& op, Mask lanes) {
   warp.use(op.source(0), lanes, Use::Address, op);
-  const Lanes& bases = warp[op.source(0)];
-  if (is_uniform(bases, lanes) && load_together<T>(warp, op, place_of(op, bases[first_lane(lanes)]), lanes)) return;
-  const int count = op.result_count;
-  const int size = count * int{sizeof(T)};
-  Mask plain = lanes;
-  for (const int lane : LanesOf{lanes}) {
-    const Place place = place_of(op, bases[lane]);
-    const u8* bytes = place.space == StateSpace::Global ? warp.machine.global.try_load(place.address, size, 1)
-                      : place.space == StateSpace::Shared
-                          ? warp.machine.shared.try_load(warp.actor(lane, op), place.address, size)
-                          : nullptr;
-    if (bytes) {
-      for (int i = 0; i < count; ++i) warp.writable(op.result(i))[lane] = element_at<T>(bytes, i);
-    } else if (place.space != StateSpace::Local || !load_local<T>(warp, op, place.address, lane_bit(lane))) {
-      load_checked<T>(warp, op, lane, place);
-      plain &= ~lane_bit(lane);
-    }
-  }
-  for (const Slot result : op.results()) warp.clear_taint(result, plain);
+  if (op.order.scope == Scope::None) lanes = load_usual<T>(warp, op, lanes);
+  for (const int lane : LanesOf{lanes}) load_checked<T>(warp, op, lane, place_of(op, warp[op.source(0)][lane]));
 }
 
 // At an address that the decoder has checked.
@@ -110,24 +191,16 @@ template <class T>
 void store(Warp& warp, const Op& op, Mask lanes) {
   constexpr int kSize = sizeof(T);
   warp.use(op.source(0), lanes, Use::Address, op);
-  const Lanes& bases = warp[op.source(0)];
+  ++warp.machine.stores;
+  const Mask usual = op.order.scope == Scope::None ? lanes & ~warp.tainted_sources(op) : 0;
+  if (usual != 0) lanes = (lanes & ~usual) | store_usual<T>(warp, op, usual);
   const int count = op.source_count - 1;
-  const Mask tainted = warp.tainted_sources(op) & lanes;
-  const Place first = place_of(op, bases[first_lane(lanes)]);
-  if (first.space == StateSpace::Local && tainted == 0 && is_uniform(bases, lanes) &&
-      store_local<T>(warp, op, first.address, lanes))
-    return;
-  std::array<const Lanes*, 8> values{};
-  for (int i = 0; i < count; ++i) values[i] = &warp[op.source(i + 1)];
   for (const int lane : LanesOf{lanes}) {
-    const Place place = place_of(op, bases[lane]);
-    const bool is_clean = (tainted & lane_bit(lane)) == 0;
-    if (place.space == StateSpace::Local && is_clean && store_local<T>(warp, op, place.address, lane_bit(lane)))
-      continue;
     Datum datum;
-    for (int i = 0; i < count; ++i)
-      datum.set(i * kSize, kSize, (*values[i])[lane], is_clean ? Taint{} : warp.taint(op.source(i + 1), lane));
-    write(warp, warp.actor(lane, op), place, count * kSize, datum);
+    for (int i = 0; i < count; ++i) {
+      datum.set(i * kSize, kSize, warp[op.source(i + 1)][lane], warp.taint(op.source(i + 1), lane));
+    }
+    write(warp, warp.actor(lane, op), place_of(op, warp[op.source(0)][lane]), count * kSize, datum, {op.order});
   }
 }
 
@@ -146,8 +219,10 @@ struct Transfer {
   StateSpace space;
   int count;
   Type type;
+  Order order;
 
-  explicit Transfer(Instruction& in) : space(in.take_space()), count(in.take_vector()), type(in.take_type()) {
+  explicit Transfer(Instruction& in)
+      : space(in.take_space()), count(in.take_vector()), type(in.take_type()), order(take_order(in)) {
     in.require(bytes() <= kWidestAccess);
     in.expect_operands(2 + take_cache_hints(in));
   }
@@ -167,7 +242,8 @@ void decode_load(Instruction& in) {
       return;
     }
   }
-  emit_access(in, for_element(in, transfer.type, []<class T>(T) -> Handler { return load<T>; }), address, results, {});
+  emit_access(in, for_element(in, transfer.type, []<class T>(T) -> Handler { return load<T>; }), address, results, {})
+      .order = transfer.order;
 }
 
 void decode_store(Instruction& in) {
@@ -175,16 +251,16 @@ void decode_store(Instruction& in) {
   const Address address = in.address(0, transfer.space);
   const Handler run =
       for_element(in, transfer.type, []<class T>(T) -> Handler { return store<std::make_unsigned_t<T>>; });
-  emit_access(in, run, address, {}, in.sources(1, transfer.type, transfer.count));
+  emit_access(in, run, address, {}, in.sources(1, transfer.type, transfer.count)).order = transfer.order;
 }
 
 void do_nothing(Warp& /*warp*/, const Op& /*op*/, Mask /*lanes*/) {}
 
-// A prefetch may name any address. Memory here is sequentially consistent, so a fence has nothing to do.
+// A prefetch may name any address.
 void decode_hint(Instruction& in) {
   in.take_space();
   take_cache_hints(in);
-  in.ignore({"L1", "L2", "gl", "sc", "acq_rel", "launch_dependents", "wait", "u32"});
+  in.ignore({"L1", "L2", "launch_dependents", "wait", "u32"});
   in.execute(do_nothing, {}, {});
 }
 
@@ -200,8 +276,6 @@ constexpr Mnemonic kMnemonics[] = {
     {"st", decode_store},
     {"prefetch", decode_hint},
     {"prefetchu", decode_hint},
-    {"membar", decode_hint},
-    {"fence", decode_hint},
     {"nanosleep", decode_hint},
     {"griddepcontrol", decode_hint},
     {"createpolicy", decode_cache_policy},
@@ -212,34 +286,9 @@ constexpr Mnemonic kMnemonics[] = {
 std::span<const Mnemonic> memory_mnemonics() { return memory::kMnemonics; }
 
 std::size_t take_cache_hints(Instruction& in) {
-  in.ignore({"weak",
-             "volatile",
-             "relaxed",
-             "acquire",
-             "release",
-             "cta",
-             "cluster",
-             "gpu",
-             "sys",
-             "nc",
-             "ca",
-             "cg",
-             "cs",
-             "lu",
-             "cv",
-             "wb",
-             "wt",
-             "L1::evict_normal",
-             "L1::evict_unchanged",
-             "L1::evict_first",
-             "L1::evict_last",
-             "L1::no_allocate",
-             "L2::evict_normal",
-             "L2::evict_first",
-             "L2::evict_last",
-             "L2::64B",
-             "L2::128B",
-             "L2::256B"});
+  in.ignore({"nc", "ca", "cg", "cs", "lu", "cv", "wb", "wt", "L1::evict_normal", "L1::evict_unchanged",
+             "L1::evict_first", "L1::evict_last", "L1::no_allocate", "L2::evict_normal", "L2::evict_first",
+             "L2::evict_last", "L2::64B", "L2::128B", "L2::256B"});
   return in.take("L2::cache_hint") ? 1 : 0;
 }
 

@@ -1,6 +1,7 @@
 // Special registers, traps, and the calls behind assert and printf.
 #include "instructions/lanewise.hpp"
 #include "machine/access.hpp"
+#include "machine/block.hpp"
 
 #include <fmt/format.h>
 
@@ -24,7 +25,7 @@ u64 thread_index(const Warp& warp, int lane, int axis) {
   return warp.machine.threads[warp.index() * kWarpSize + lane][axis];
 }
 u64 block_size(const Warp& warp, int /*lane*/, int axis) { return warp.machine.launch.shape.block[axis]; }
-u64 block_index(const Warp& warp, int /*lane*/, int axis) { return warp.machine.block[axis]; }
+u64 block_index(const Warp& warp, int /*lane*/, int axis) { return warp.block().position[axis]; }
 u64 grid_size(const Warp& warp, int /*lane*/, int axis) { return warp.machine.launch.shape.grid[axis]; }
 u64 lane_index(const Warp& /*warp*/, int lane, int /*axis*/) { return lane; }
 u64 warp_index(const Warp& warp, int /*lane*/, int /*axis*/) { return warp.index(); }
@@ -32,6 +33,14 @@ u64 dynamic_shared_bytes(const Warp& warp, int /*lane*/, int /*axis*/) {
   return warp.machine.launch.shape.shared_bytes;
 }
 u64 steps_so_far(const Warp& warp, int /*lane*/, int /*axis*/) { return warp.machine.warp_instructions; }
+
+// Cooperative groups find their grid's barrier through two of the driver's registers, high half first.
+u64 grid_workspace(const Warp& warp, int /*lane*/, int half) {
+  return warp.machine.launch.cooperative && half < 2 ? static_cast<u32>(kGridWorkspace >> 32 * (1 - half)) : 0;
+}
+u64 reserved_shared(const Warp& /*warp*/, int /*lane*/, int sixteenths) {
+  return shared_address(shared_tag(kReservedShared), sixteenths * kReservedSharedBytes / 16);
+}
 
 // The bits of `sides` stand for the lanes below this one, itself, and those above.
 u64 lane_mask(const Warp& /*warp*/, int lane, int sides) {
@@ -67,6 +76,14 @@ constexpr Special kSpecials[] = {
     {"%lanemask_gt", read_special<lane_mask>, 4},
     {"%lanemask_ge", read_special<lane_mask>, 6},
     {"%dynamic_smem_size", read_special<dynamic_shared_bytes>},
+    {"%envreg1", read_special<grid_workspace>, 0},
+    {"%envreg2", read_special<grid_workspace>, 1},
+    {"%envreg", read_special<grid_workspace>, 2, true},
+    {"%reserved_smem_offset_begin", read_special<reserved_shared>, 0},
+    {"%reserved_smem_offset_0", read_special<reserved_shared>, 0},
+    {"%reserved_smem_offset_1", read_special<reserved_shared>, 1},
+    {"%reserved_smem_offset_end", read_special<reserved_shared>, 16},
+    {"%reserved_smem_offset_cap", read_special<reserved_shared>, 16},
     {"%warpid", read_special<warp_index>, 0, true},
     {"%clock", read_special<steps_so_far>, 0, true},
     {"%clock64", read_special<steps_so_far>, 0, true},
@@ -75,6 +92,7 @@ constexpr Special kSpecials[] = {
 
 const Special* special_named(std::string_view name) {
   const auto* found = std::ranges::find(kSpecials, name, &Special::name);
+  if (found == std::end(kSpecials) && name.starts_with("%envreg")) return special_named("%envreg");
   return found == std::end(kSpecials) ? nullptr : found;
 }
 

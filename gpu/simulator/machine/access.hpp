@@ -29,13 +29,27 @@ inline Place place_of(const Op& op, std::uint64_t base) {
   return place_of(op.mode.space, op.mode.narrow_address ? static_cast<std::uint32_t>(address) : address);
 }
 
+// Lanes' addresses, for an operation whose first source is their base. False unless all are in shared memory.
+inline bool shared_addresses(const Warp& warp, const Op& op, WarpAccess& access) {
+  const Lanes& bases = warp[op.source(0)];
+  const std::uint64_t first = bases[first_lane(access.lanes)];
+  const Place place = place_of(op, first);
+  if (place.space != StateSpace::Shared) return false;
+  std::uint64_t differences = 0;
+  for_lanes(access.lanes, [&](int lane) {
+    const std::uint64_t address = bases[lane] + op.immediate;
+    access.at[lane] = static_cast<std::uint32_t>(address);
+    differences |= address ^ (first + op.immediate);
+  });
+  return op.mode.narrow_address || (differences | place.address) >> 32 == 0;
+}
+
 // `size` is a power of two. Bytes outside a buffer are suspect.
-void read(Warp& warp, Actor actor, Place place, int size, Datum& into);
+void read(Warp& warp, Actor actor, Place place, int size, Datum& into, const Manner& manner = {});
 // Likewise, but of the first `wanted` bytes alone. The rest are zero.
 void read_prefix(Warp& warp, Actor actor, Place place, int size, int wanted, Datum& into);
 // Returns whether the access was sound. If not, nothing is written.
-bool write(Warp& warp, Actor actor, Place place, int size, const Datum& datum, WriteKind kind = WriteKind::Plain);
-// What an atomic finds. It counts as no read, since its write answers for both.
-void read_for_update(Warp& warp, Actor actor, Place place, int size, Datum& into);
+bool write(Warp& warp, Actor actor, Place place, int size, const Datum& datum, const Manner& manner = {});
+Spot spot_of(Warp& warp, Place place, int size);
 
 }  // namespace tile_verify::ptx

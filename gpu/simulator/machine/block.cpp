@@ -5,126 +5,99 @@
 namespace tile_verify::ptx {
 namespace {
 
-BarrierKind kind_of(const Op& barrier) { return static_cast<BarrierKind>(barrier.mode.variant); }
+constexpr std::uint64_t kBlocksTurn = 1 << 22;  // In instructions.
+constexpr int kMostSpins = 256;
+// A runaway loop of faults would take minutes to reach the step limit.
+constexpr std::uint64_t kMostFaultsATurn = 1 << 21;
 
 }  // namespace
 
-void Block::run() {
-  machine_.clock.start_block();
-  machine_.step_deadline = machine_.warp_instructions + machine_.launch.step_limit;
+void Block::start(BlockId id) {
+  order = {id};
+  position = position_in(machine_.launch.shape.grid, id);
+  shared.start(id);
+  for (const int number : LanesOf{std::exchange(open_barriers_, 0)}) barriers_[number] = {};
+  counted_barriers_ = 0;
+  departed_ = {};
+  copier_.reset();
+  steps_ = 0;
   all_ = live_ = runnable_ = static_cast<Mask>(low_bits((machine_.threads.size() + kWarpSize - 1) / kWarpSize));
-  while (runnable_ != 0) {
-    for (const int index : LanesOf{runnable_}) take_turn(index);
-  }
-  if (live_ != 0) stuck(*warps_[first_lane(live_)], "the other threads that it waits for never arrive");
-  for (Barrier& barrier : barriers_) {
-    if (barrier.arrivals != 0) barrier = {};
-  }
-  machine_.findings.end_block();
 }
 
-void Block::start(int index) {
-  if (spare_.empty()) spare_.push_back(std::make_unique<Warp>(machine_));
-  warps_[index] = std::move(spare_.back());
-  spare_.pop_back();
-  warps_[index]->start(index);
+Block::Outcome Block::run() {
+  const std::uint64_t first = machine_.warp_instructions;
+  const std::uint64_t faults = machine_.findings.count();
+  const std::optional<std::uint64_t> limit = machine_.launch.step_limit;
+  machine_.step_deadline = std::min(limit ? first + *limit - std::min(steps_, *limit) : ~std::uint64_t{0},
+                                    machine_.choices.step_budget.value_or(~std::uint64_t{0}));
+  int spins = 0;
+  while (runnable_ != 0 && spins < kMostSpins && machine_.warp_instructions - first < kBlocksTurn) {
+    if (machine_.launch.interrupt && *machine_.launch.interrupt) throw simulator::Interrupted{};
+    if (limit && machine_.findings.count() - faults > kMostFaultsATurn) overrun(a_runnable_thread());
+    const std::uint64_t stores = machine_.stores;
+    Mask spinning = 0;
+    for (Mask round = runnable_; round != 0;) {
+      const int index = machine_.choices.is_reversed ? std::bit_width(round) - 1 : first_lane(round);
+      round &= ~lane_bit(index);
+      if (take_turn(index)) spinning |= lane_bit(index);
+    }
+    // Warps that hand work to one another spin too, but they store as they go.
+    if (spinning != 0) spins += machine_.stores == stores ? kMostSpins / 2 : 1;
+  }
+  steps_ += machine_.warp_instructions - first;
+  if (runnable_ != 0) return spins >= kMostSpins ? Outcome::Spinning : Outcome::Busy;
+  if (live_ != 0) report_deadlock();
+  if (!order.has_released) machine_.clock.mark_silent(order.id);
+  return Outcome::Ended;
 }
 
-void Block::take_turn(int index) {
-  if (!warps_[index]) start(index);
+// Returns whether the warp's turn ended in a loop that waits for another thread.
+bool Block::take_turn(int index) {
+  if (!warps_[index]) {
+    if (spare_.empty()) spare_.push_back(std::make_unique<Warp>(machine_, *this));
+    warps_[index] = std::move(spare_.back());
+    spare_.pop_back();
+    warps_[index]->start(index);
+  }
   Warp& warp = *warps_[index];
   warp.run();
-  if (warp.can_run()) return;
+  if (warp.can_run()) return warp.is_spinning();
   runnable_ &= ~lane_bit(index);
-  if (warp.live() != 0) return arrive(warp);
-  live_ &= ~lane_bit(index);
-  spare_.push_back(std::move(warps_[index]));
-  for (Barrier& barrier : barriers_) {
-    if (is_complete(barrier)) complete(barrier);
-  }
-}
-
-// Every lane of the warp waits. That is an arrival only if they all wait at one barrier of the block.
-std::uint32_t Block::barrier_number(Warp& warp) {
-  const Path first = warp.waiting().front();
-  const auto number_at = [&](Path path) {
-    return static_cast<std::uint32_t>(warp[op_of(path).source(0)][first_lane(path.lanes)]);
-  };
-  for (const Path path : warp.waiting()) {
-    const Op& op = op_of(path);
-    if (op.kind == OpKind::Barrier && op_of(first).kind == OpKind::Barrier && number_at(path) == number_at(first) &&
-        (path.next == first.next || (kind_of(op) == BarrierKind::Unaligned && kind_of(op_of(first)) == kind_of(op)))) {
-      for (const Slot source : op.sources()) warp.use(source, path.lanes, Use::Branch, op);
-      continue;
-    }
-    const Path other = path.next == first.next ? warp.waiting().back() : path;
-    const Op& elsewhere = op_of(other);
-    if (op.kind == OpKind::Collective &&
-        machine_.program.sites[op.site].opcode == machine_.program.sites[elsewhere.site].opcode) {
-      throw Unsupported(fmt::format("a warp that meets at two instructions is not implemented ({} and {})",
-                                    machine_.program.describe(op.site), machine_.program.describe(elsewhere.site)));
-    }
-    stuck(warp, fmt::format("lane {} of the same warp waits elsewhere ({})", first_lane(other.lanes),
-                            machine_.program.describe(elsewhere.site)));
-  }
-  if (number_at(first) >= barriers_.size()) stuck(warp, fmt::format("there is no barrier {}", number_at(first)));
-  return number_at(first);
-}
-
-void Block::arrive(Warp& warp) {
-  Barrier& barrier = barriers_[barrier_number(warp)];
-  const Path path = warp.waiting().front();
-  const Op& op = op_of(path);
-  const auto threads = static_cast<std::uint32_t>(warp[op.source(1)][first_lane(path.lanes)]);
-  if (threads % kWarpSize != 0) stuck(warp, fmt::format("a barrier's count of {} threads is not whole warps", threads));
-  const Mask self = lane_bit(static_cast<int>(warp.index()));
-  barrier.expected = threads / kWarpSize;
-  barrier.arrived |= self;
-  ++barrier.arrivals;
-  if (op.result_count != 0) {
-    barrier.votes += std::popcount(path.lanes);
-    barrier.votes_for += std::popcount(lanes_where(warp[op.source(2)], path.lanes));
-  }
-  if (threads != 0) machine_.clock.publish(warp.index(), barrier.knowledge);
-  if (kind_of(op) == BarrierKind::Arrive) {
-    warp.release();
-    runnable_ |= self;
+  if (warp.live() == 0) {
+    retire(index);
   } else {
-    barrier.waiting |= self;
+    arrive(warp);
   }
-  if (is_complete(barrier)) complete(barrier);
+  return false;
 }
 
-// Threads that have exited are not waited for.
-bool Block::is_complete(const Barrier& barrier) const {
-  if (barrier.arrivals == 0) return false;
-  if (barrier.arrivals == barrier.expected) return true;
-  const std::uint32_t exited = std::popcount(all_ & ~live_ & ~barrier.arrived);
-  return barrier.waiting == live_ && barrier.arrivals + exited >= barrier.expected;
+void Block::retire(int index) {
+  live_ &= ~lane_bit(index);
+  warps_[index]->views.add_to(departed_);
+  spare_.push_back(std::move(warps_[index]));
+  for (const int number : LanesOf{open_barriers_}) complete_if_due(number);
 }
 
-void Block::complete(Barrier& barrier) {
-  if (barrier.waiting == live_) machine_.clock.synchronize_block();
-  for (const int index : LanesOf{barrier.waiting}) {
-    Warp& warp = *warps_[index];
-    if (barrier.waiting != live_) machine_.clock.learn(index, barrier.knowledge);
-    const Op& op = op_of(warp.waiting().front());
-    if (op.result_count != 0) {
-      const bool verdict =
-          kind_of(op) == BarrierKind::All ? barrier.votes_for == barrier.votes : barrier.votes_for != 0;
-      const std::uint32_t result =
-          kind_of(op) == BarrierKind::Count ? barrier.votes_for : static_cast<std::uint32_t>(verdict);
-      for (const int lane : LanesOf{warp.live()}) warp.put(op.result(0), lane, result);
-    }
-    warp.release();
-  }
-  runnable_ |= barrier.waiting;
-  barrier = {};
+BlockId Block::copier() {
+  if (!copier_) copier_ = machine_.clock.new_copier(order.id);
+  return *copier_;
 }
 
-void Block::stuck(const Warp& warp, const std::string& cause) {
-  const Path path = warp.waiting().front();
-  machine_.findings.end_launch(FaultKind::StuckBarrier, warp.actor(first_lane(path.lanes), op_of(path)), cause);
+std::uint64_t Block::digest() const {
+  std::uint64_t digest = runnable_;
+  for (const int index : LanesOf{live_})
+    digest = digest * 0x9E3779B97F4A7C15 + (warps_[index] ? warps_[index]->digest() : 0);
+  for (const int number : LanesOf{open_barriers_}) digest = digest * 0x9E3779B97F4A7C15 + barriers_[number].arrivals;
+  return digest;
+}
+
+void Block::overrun(Actor looper) {
+  const std::uint64_t steps = machine_.launch.step_limit.value_or(machine_.warp_instructions);
+  const bool is_faulting = machine_.warp_instructions <= machine_.step_deadline;
+  machine_.findings.end_launch(FaultKind::StepLimit, looper,
+                               is_faulting
+                                   ? fmt::format("still looping after {} faults", kMostFaultsATurn)
+                                   : fmt::format("still looping after the block's warps ran {} instructions", steps));
 }
 
 }  // namespace tile_verify::ptx

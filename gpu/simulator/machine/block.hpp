@@ -1,4 +1,4 @@
-// Runs the warps of one block in turn, and holds its barriers.
+// Runs the warps of one block in turn, and holds its shared memory and barriers.
 #pragma once
 
 #include "machine/warp.hpp"
@@ -7,9 +7,21 @@ namespace tile_verify::ptx {
 
 class Block {
  public:
-  explicit Block(Machine& machine) : machine_(machine) {}
+  explicit Block(Machine& machine) : shared(machine), machine_(machine) {}
 
-  void run();  // The block at `machine.block`.
+  BlockOrder order;
+  Dim3 position{};
+  SharedMemory shared;
+
+  void start(BlockId id);
+  // Until it ends, waits for another block, or has had its turn.
+  enum class Outcome : std::uint8_t { Ended, Spinning, Busy };
+  Outcome run();
+
+  BlockId copier();  // What its cp.async copies are made by.
+  std::uint64_t digest() const;
+  Actor a_runnable_thread() const { return warps_[first_lane(runnable_)]->next_actor(); }
+  [[noreturn]] void overrun(Actor looper);
 
  private:
   struct Barrier {
@@ -19,22 +31,44 @@ class Block {
     std::uint32_t expected = 0;  // In warps; 0 for all.
     std::uint32_t votes = 0;
     std::uint32_t votes_for = 0;
-    Knowledge knowledge{};
+    Actor first;  // To arrive.
+    View brought;
+    std::array<Time, kWarpSize> times{};  // Of the arrivals.
   };
 
-  void start(int index);
-  void take_turn(int index);
+  // The last time that a barrier completed without the whole block.
+  struct Phase {
+    Mask arrived = 0;
+    Mask waited = 0;
+    Actor first;
+    std::array<Time, kWarpSize> times{};
+  };
+
+  bool take_turn(int index);
+  void retire(int index);
+
+  // The rest is in barriers.cpp.
   void arrive(Warp& warp);
   std::uint32_t barrier_number(Warp& warp);
-  bool is_complete(const Barrier& barrier) const;
-  void complete(Barrier& barrier);
+  void check_arrival(const Warp& warp, std::uint32_t number, std::uint32_t expected);
+  void complete_if_due(std::uint32_t number);
+  void synchronize_all();
+  [[noreturn]] void report_deadlock();
   [[noreturn]] void stuck(const Warp& warp, const std::string& cause);
   const Op& op_of(Path path) const { return machine_.program.ops[path.next]; }
+
+  static constexpr std::size_t kBarriers = 16;
 
   Machine& machine_;
   std::array<std::unique_ptr<Warp>, kWarpSize> warps_;
   std::vector<std::unique_ptr<Warp>> spare_;  // A kernel without barriers needs one warp's registers in all.
-  std::array<Barrier, 16> barriers_;
+  std::array<Barrier, kBarriers> barriers_;
+  std::array<Phase, kBarriers> phases_;
+  Mask open_barriers_ = 0;
+  Mask counted_barriers_ = 0;  // Those that have a phase.
+  View departed_;              // Of the warps that have exited.
+  std::optional<BlockId> copier_;
+  std::uint64_t steps_ = 0;
   Mask all_ = 0;  // Sets of warps.
   Mask live_ = 0;
   Mask runnable_ = 0;

@@ -11,24 +11,24 @@ static_assert(std::endian::native == std::endian::little, "memory is copied to a
 
 struct Datum {
   std::array<std::uint8_t, kWidestAccess> bytes;
-  std::array<Origin, kWidestAccess> origins;  // Only of the bytes in `tainted`.
+  std::array<std::uint8_t, kWidestAccess> suspect_bits;  // These two only of the bytes in `tainted`.
+  std::array<Origin, kWidestAccess> origins;
   std::uint32_t tainted = 0;
 
   bool is_tainted(int byte) const { return (tainted >> byte & 1) != 0; }
-  Origin origin_of(int byte) const { return is_tainted(byte) ? origins[byte] : Origin::None; }
+  Taint taint_of(int byte) const { return is_tainted(byte) ? Taint{suspect_bits[byte], origins[byte]} : Taint{}; }
 
-  void taint(int byte, Origin origin) {
-    if (origin == Origin::None) return;
+  void taint(int byte, Taint suspect) {
+    if (static_cast<std::uint8_t>(suspect.bits) == 0) return;
     tainted |= std::uint32_t{1} << byte;
-    origins[byte] = origin;
+    suspect_bits[byte] = static_cast<std::uint8_t>(suspect.bits);
+    origins[byte] = suspect.origin;
   }
 
-  // Bytes that hold no value read as zero, so that a run repeats exactly.
-  void make_unknown(int first, int count, Origin origin) {
-    for (int i = first; i < first + count; ++i) {
-      bytes[i] = 0;
-      taint(i, origin);
-    }
+  // Bits that hold no value read as what the run chooses, so that it repeats exactly.
+  void make_unknown(int byte, Taint suspect, std::uint64_t garbage) {
+    bytes[byte] = static_cast<std::uint8_t>((bytes[byte] & ~suspect.bits) | (garbage & suspect.bits));
+    taint(byte, suspect);
   }
 
   std::uint64_t value(int first, int count) const {
@@ -40,26 +40,32 @@ struct Datum {
   Taint taint_of(int first, int count, Findings& findings) const {
     Taint taint;
     for (int i = 0; i < count && tainted != 0; ++i) {
-      if (!is_tainted(first + i)) continue;
-      taint.bits |= std::uint64_t{0xFF} << 8 * i;
-      if (i == 0 || origin_of(first + i - 1) != origins[first + i]) {
-        taint.origin = findings.merge(taint.origin, origins[first + i]);
-      }
+      const Taint part = taint_of(first + i);
+      taint = {taint.bits | part.bits << 8 * i, findings.merge(taint.origin, part.origin)};
     }
     return taint;
   }
 
   [[gnu::always_inline]] void set(int first, int count, std::uint64_t bits, Taint suspect) {
     std::memcpy(&bytes[first], &bits, count);
-    for (int i = 0; i < count && suspect.bits != 0; ++i) {
-      if ((suspect.bits >> 8 * i & 0xFF) != 0) taint(first + i, suspect.origin);
-    }
+    for (int i = 0; i < count && suspect.bits != 0; ++i) taint(first + i, {suspect.bits >> 8 * i, suspect.origin});
   }
 };
 
-enum class WriteKind : std::uint8_t { Plain, Atomic, Async };
+// One thread's access, once it is known to be aligned and inside its buffer.
+struct Location {
+  Spot spot;
+  std::uint64_t at = 0;  // In a block's or a thread's bytes, or else a global address.
+};
 
-// Copies or compares 1, 2, 4, 8, 16 or 32 bytes, without the cost of a call.
+// How an access is made.
+struct Manner {
+  Order order;
+  bool is_update = false;  // Half of an atomic. Its write answers for both halves.
+  std::optional<BlockId> copier;
+};
+
+// For an access of 1, 2, 4, 8, 16 or 32 bytes, without the cost of a call.
 template <class Action>
 [[gnu::always_inline]] inline auto with_fixed_size(int size, const Action& action) {
   switch (size) {
@@ -74,10 +80,6 @@ template <class Action>
 
 [[gnu::always_inline]] inline void copy_access(std::uint8_t* to, const std::uint8_t* from, int size) {
   with_fixed_size(size, [&](auto bytes) { std::memcpy(to, from, bytes); });
-}
-
-[[gnu::always_inline]] inline bool accesses_differ(const std::uint8_t* a, const std::uint8_t* b, int size) {
-  return with_fixed_size(size, [&](auto bytes) { return std::memcmp(a, b, bytes) != 0; });
 }
 
 }  // namespace tile_verify::ptx

@@ -1,5 +1,7 @@
 #include "machine/findings.hpp"
 
+#include "memory/transfers.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,12 +9,13 @@
 namespace tile_verify::ptx {
 namespace {
 
-constexpr std::ptrdiff_t kMostOfAKind = 4;
-constexpr std::size_t kMostSuspects = 1 << 19;
-constexpr std::uint64_t kMostFaults = 1 << 20;  // A runaway loop would otherwise take minutes to reach the step limit.
-
 std::string_view phrase_of(Use use) {
-  return use == Use::Output ? "an output" : use == Use::Address ? "an address" : "a branch";
+  switch (use) {
+    case Use::Output: return "an output";
+    case Use::Address: return "an address";
+    case Use::Branch: return "a branch";
+    default: return "a compare-and-swap";
+  }
 }
 
 std::string in_parentheses(const Dim3& at) { return fmt::format("({}, {}, {})", at[0], at[1], at[2]); }
@@ -24,34 +27,51 @@ Dim3 position_in(const Dim3& size, std::uint64_t index) {
           static_cast<std::uint32_t>(index / size[0] / size[1])};
 }
 
-ThreadId Findings::thread_id(Stamp stamp) const {
-  return {position_in(shape_.grid, clock_.block_of(stamp)), position_in(shape_.block, stamp.thread)};
+Findings::Findings(const Program& program, const Shape& shape, simulator::CallId call)
+    : program_(program), shape_(shape), call_(call) {
+  settle_suspects();
 }
 
-std::uint64_t Findings::line_of(Actor actor) const {
+ThreadId Findings::thread_id(Actor actor) const {
+  return {position_in(shape_.grid, actor.block), position_in(shape_.block, actor.thread)};
+}
+
+// If so, the caller adds its finding next.
+bool Findings::is_news(FaultKind kind, Actor actor, const Spot& spot, std::uint64_t count) {
+  count_ += count;
   const Site& site = program_.sites[actor.site];
-  return site.own.line != 0 ? (std::uint64_t{site.own.file} + 1) << 32 | site.own.line : site.ptx_line;
+  const std::uint64_t line =
+      site.own.line != 0 ? (std::uint64_t{site.own.file} + 1) << 32 | site.own.line : site.ptx_line;
+  const auto [place, is_new] = places_.try_emplace({kind, line, spot.area, spot.buffer}, found_.size());
+  if (!is_new) found_[place->second].fault.count += static_cast<Index>(count);
+  return is_new;
 }
 
-bool Findings::is_news(FaultKind kind, Actor actor, const Spot& spot) {
-  std::ptrdiff_t of_this_kind = 0;
-  for (Entry& entry : entries_) {
-    if (entry.fault.kind != kind) continue;
-    if (entry.line == line_of(actor) && entry.buffer == spot.buffer) {
-      ++entry.count;
-      return false;
-    }
-    ++of_this_kind;
-  }
-  return of_this_kind < kMostOfAKind;
+std::string Findings::describe(const Suspect& suspect) const {
+  if (!suspect.rival) return std::string(suspect.cause);
+  const Rival& rival = *suspect.rival;
+  if (rival.footprint) return describe_rival(*rival.footprint->work, rival.footprint->touch);
+  const ThreadId other = thread_id(rival.actor);
+  const std::string block = rival.actor.block == suspect.actor.block ? "" : " of block " + in_parentheses(other.block);
+  return fmt::format("thread {}{} {} ({})", in_parentheses(other.thread), block, rival.verb,
+                     program_.describe(rival.actor.site));
 }
 
-void Findings::add(FaultKind kind, Actor actor, const Spot& spot, std::string_view detail) {
-  const Site& site = program_.sites[actor.site];
-  Fault fault{.kind = kind,
-              .thread = thread_id(clock_.stamp(actor)),
-              .source = program_.source_of(actor.site),
-              .detail = std::string(site.opcode)};
+std::string Findings::describe_use(const Suspect& suspect, Use how, Actor user) const {
+  const std::string cause = describe(suspect);
+  return fmt::format("{}{}the value reached {} ({})", cause, cause.empty() ? "" : ", and ", phrase_of(how),
+                     program_.describe(user.site));
+}
+
+simulator::Finding Findings::finding_of(const Suspect& suspect, std::string_view detail) const {
+  const Site& site = program_.sites[suspect.actor.site];
+  const Spot& spot = suspect.spot;
+  simulator::Finding finding{.call = call_};
+  Fault& fault = finding.fault = {.kind = suspect.kind,
+                                  .thread = thread_id(suspect.actor),
+                                  .source = program_.source_of(suspect.actor.site),
+                                  .detail = std::string(site.opcode),
+                                  .kernel = plain_name(program_.entry->name)};
   if (const std::string_view header = program_.module->source_file(site.innermost.file);
       site.innermost.file != site.own.file && !header.empty()) {
     fault.detail += fmt::format(" from {}:{}", header, site.innermost.line);
@@ -61,88 +81,43 @@ void Findings::add(FaultKind kind, Actor actor, const Spot& spot, std::string_vi
     fault.access = Access{std::string(spot.buffer), spot.offset, spot.bytes, static_cast<Index>(spot.buffer_size)};
     if (spot.buffer.empty()) fault.detail += fmt::format(" at address {:#x}", static_cast<std::uint64_t>(spot.offset));
   }
+  if (spot.area && spot.area->freed_by) fault.detail += " in memory that was freed";
   if (!detail.empty()) fault.detail += fmt::format(": {}", detail);
-  entries_.push_back({std::move(fault), line_of(actor), spot.buffer});
+  if (spot.area && spot.area->address < simulator::kAllocationsEnd) {
+    finding.allocated_by = spot.area->made_by;
+    finding.freed_by = spot.area->freed_by;
+  }
+  if (suspect.rival && suspect.rival->footprint) finding.rival = suspect.rival->footprint->work->call.id;
+  return finding;
 }
 
-void Findings::count_fault() {
-  if (++fault_count_ == kMostFaults) throw LaunchEnded{};
+simulator::Finding Findings::finding_of_doubt(const Doubt& doubt, std::string_view consequence) const {
+  return finding_of(doubt.suspect,
+                    fmt::format("{}: {}", describe_use(doubt.suspect, Use::Branch, doubt.user), consequence));
 }
 
 void Findings::report(FaultKind kind, Actor actor, const Spot& spot, std::string_view detail) {
-  if (is_news(kind, actor, spot)) add(kind, actor, spot, detail);
-  count_fault();
+  if (is_news(kind, actor, spot)) found_.push_back(finding_of({kind, actor, spot}, detail));
 }
 
-void Findings::report_race(FaultKind kind, Actor actor, const Spot& spot, Stamp rival, std::string_view verb) {
-  if (is_news(kind, actor, spot)) {
-    const ThreadId other = thread_id(rival);
-    const std::string block = clock_.in_this_block(rival) ? "" : " of block " + in_parentheses(other.block);
-    add(kind, actor, spot,
-        fmt::format("thread {}{} {} ({})", in_parentheses(other.thread), block, verb, program_.describe(rival.site)));
-  }
-  count_fault();
+void Findings::report_race(FaultKind kind, Actor actor, const Spot& spot, const Rival& rival) {
+  if (!is_news(kind, actor, spot)) return;
+  const Suspect race{kind, actor, spot, {}, rival};
+  found_.push_back(finding_of(race, describe(race)));
 }
 
 void Findings::end_launch(FaultKind kind, Actor actor, std::string_view detail) {
-  add(kind, actor, {}, detail);
+  report(kind, actor, {}, detail);
   throw LaunchEnded{};
 }
 
-Origin Findings::suspect(FaultKind kind, Actor actor, const Spot& spot, std::string_view cause) {
-  const auto next = static_cast<Origin>(suspects_.size() + 1);
-  if (suspects_.size() >= kMostSuspects) {
-    const auto [known, is_new] = overflow_.try_emplace(actor.site * 2 + (kind == FaultKind::StrayRead ? 1 : 0), next);
-    if (!is_new) return known->second;
+std::vector<simulator::Finding> Findings::finish() {
+  settle_suspects();
+  report_racing_reads();
+  for (simulator::Finding& each : found_) {
+    if (each.fault.count > 1) each.fault.detail += fmt::format("; {} more like it", each.fault.count - 1);
   }
-  suspects_.push_back({kind, actor, spot, cause});
-  return next;
-}
-
-Origin Findings::merge(Origin a, Origin b) {
-  if (a == Origin::None || a == b) return b;
-  // With no room for a merger, a use still blames one of the two.
-  if (b == Origin::None || suspects_.size() >= kMostSuspects) return a;
-  suspects_.push_back({.parts = {a, b}});
-  return static_cast<Origin>(suspects_.size());
-}
-
-void Findings::use(Origin origin, Use how, Actor user) {
-  count_fault();
-  for (std::vector<Origin> open{origin}; !open.empty();) {
-    Suspect& used = suspect_at(open.back());
-    open.pop_back();
-    if (std::exchange(used.used, true)) continue;
-    if (used.parts[0] != Origin::None) {
-      open.insert(open.end(), used.parts.rbegin(), used.parts.rend());
-    } else if (is_news(used.kind, used.actor, used.spot)) {
-      add(used.kind, used.actor, used.spot,
-          fmt::format("{}{}the value reached {} ({})", used.cause, used.cause.empty() ? "" : ", and ", phrase_of(how),
-                      program_.describe(user.site)));
-    }
-  }
-}
-
-void Findings::end_block() {
-  for (const Suspect& each : suspects_) {
-    const bool is_discarded = each.kind == FaultKind::StrayRead && !each.used && each.parts[0] == Origin::None;
-    if (is_discarded && is_news(FaultKind::DiscardedRead, each.actor, each.spot)) {
-      add(FaultKind::DiscardedRead, each.actor, each.spot, "the stray bytes reached no output, address or branch");
-    }
-  }
-  suspects_.clear();
-  overflow_.clear();
-}
-
-std::vector<Fault> Findings::faults() const {
-  std::vector<Fault> found;
-  for (const Entry& entry : entries_) {
-    found.push_back(entry.fault);
-    if (entry.count > 1) found.back().detail += fmt::format("; {} more like it", entry.count - 1);
-  }
-  // A contract may allow discarded reads, so they never come before a fault that counts.
-  std::ranges::stable_partition(found, [](const Fault& fault) { return fault.kind != FaultKind::DiscardedRead; });
-  return found;
+  return std::move(found_);
 }
 
 }  // namespace tile_verify::ptx

@@ -1,102 +1,209 @@
-#include "machine/memories.hpp"
+#include "machine/global_memory.hpp"
 
-#include <algorithm>
+#include "machine/warp.hpp"
 
 namespace tile_verify::ptx {
 namespace {
 
-constexpr std::uint64_t kNearby = std::uint64_t{1} << 44;
+using simulator::Area;
+using simulator::Footprint;
+using simulator::Page;
+using simulator::Touch;
 
-std::uint64_t distance_to(const Region& region, std::uint64_t address) {
-  if (address < region.address) return region.address - address;
-  return address - region.address < region.size ? 0 : address - region.address - region.size + 1;
+// After this many fresh starts, every allocation that can be written is watched.
+constexpr std::size_t kMostWatchedOneByOne = 6;
+
+Touch touch_of(Order order, bool is_write) {
+  if (order.scope == Scope::Gpu) return is_write ? Touch::StrongWrite : Touch::StrongRead;
+  return is_write ? Touch::Write : Touch::Read;
+}
+
+std::uint32_t bytes_in(const PageSet& set, const Location& at) {
+  return static_cast<std::uint32_t>(set[at.at % kPageBytes / kBytesAWord] >> at.at % kBytesAWord &
+                                    low_bits(at.spot.bytes));
 }
 
 }  // namespace
 
-Region Region::input(std::string name, std::uint64_t address, std::span<const std::uint8_t> bytes) {
-  return {std::move(name), address, bytes.size(), bytes.data()};
+GlobalMemory::GlobalMemory(Machine& machine) : machine_(machine), races_(machine.clock, StateSpace::Global) {}
+
+Location GlobalMemory::locate(std::uint64_t address, int size) {
+  const Area* area = machine_.device.memory.nearest(address);
+  if (!area) return {{.offset = static_cast<std::int64_t>(address), .bytes = size}};
+  return {{area->name, {}, static_cast<std::int64_t>(address - area->address), size, area->size, area}, address};
 }
 
-Region Region::input(std::uint64_t address, const Buffer& buffer) {
-  if (const auto bytes = buffer.view()) return input(buffer.name, address, *bytes);
-  return {
-      .name = buffer.name, .address = address, .size = static_cast<std::uint64_t>(buffer.size()), .sparse = &buffer};
-}
-
-Region Region::output(std::string name, std::uint64_t address, std::span<std::uint8_t> bytes) {
-  return {std::move(name), address, bytes.size(), bytes.data(), bytes.data()};
-}
-
-GlobalMemory::GlobalMemory(const Program& program, const Launch& launch, const Clock& clock, Findings& findings)
-    : launch_(launch), clock_(clock), findings_(findings) {
-  for (const Region& region : launch.regions) add(region);
-  add(Region::input("parameters", window_of(StateSpace::Param), launch.parameters));
-  for (std::size_t i = 0; i < program.consts.size(); ++i) {
-    add(Region::input(program.consts[i].name, window_of(StateSpace::Const) + segment_address(i),
-                      program.consts[i].initial));
+GlobalMemory::Visit& GlobalMemory::visit_of(Area& area, std::uint64_t address) {
+  Page& page = area.page_at(address);
+  const auto [found, is_new] = visits_.try_emplace(&page);
+  Visit& visit = found->second;
+  if (!is_new) return visit;
+  visit.area = &area;
+  visit.page = &page;
+  const std::set<const Area*>& watched = machine_.lessons.watched;
+  if (!area.read_only && (watched.contains(&area) || watched.size() >= kMostWatchedOneByOne)) {
+    visit.cells.resize((page.end + kWordBytes - 1) / kWordBytes);
   }
-  // Each launch starts from the module's initial values.
-  for (std::size_t i = 0; i < program.globals.size(); ++i) {
-    add(Region::output(program.globals[i].name, global_variable_address(i),
-                       variables_.emplace_back(program.globals[i].initial)));
+  for (const Footprint& earlier : page.footprints) {
+    if (!machine_.device.streams.precedes_current(*earlier.work)) visit.rivals.push_back(&earlier);
   }
-  for (Area& area : areas_) by_address_.push_back(&area);
-  std::ranges::sort(by_address_, {}, [](const Area* area) { return area->region.address; });
-  recent_ = &areas_.front();
+  return visit;
 }
 
-bool GlobalMemory::turn_to(std::uint64_t address) {
-  const auto after =
-      std::ranges::upper_bound(by_address_, address, {}, [](const Area* area) { return area->region.address; });
-  const auto distance = [&](const Area* area) { return distance_to(area->region, address); };
-  const bool takes_earlier =
-      after != by_address_.begin() && (after == by_address_.end() || distance(after[-1]) <= distance(*after));
-  recent_ = takes_earlier ? after[-1] : *after;
-  return distance(recent_) <= kNearby;
-}
-
-const std::uint8_t* GlobalMemory::sparse_bytes(const Region& region, std::uint64_t offset) {
-  if (!lines_) lines_ = std::make_unique_for_overwrite<std::uint8_t[]>(kLines * kLineBytes);
-  const std::uint64_t start = offset / kLineBytes * kLineBytes;
-  const std::uint64_t tag = region.address + start + 1;
-  const std::size_t index = (tag * 0x9E3779B97F4A7C15 >> 32) % kLines;
-  std::uint8_t* line = &lines_[index * kLineBytes];
-  if (std::exchange(line_tags_[index], tag) != tag) {
-    const std::uint64_t bytes = std::min(kLineBytes, region.size - start);
-    region.sparse->read(static_cast<Index>(start), {line, bytes});
-    if (launch_.on_sparse_read) launch_.on_sparse_read(region.address + start, bytes);
+bool GlobalMemory::open(Window& window, std::uint64_t address) {
+  Area* area = machine_.device.memory.nearest(address);
+  if (!area || !area->holds(address, 1)) return false;
+  if (area->flat) {
+    window = {area->address, area->size, area->flat, nullptr, &loads_[area]};
+    return true;
   }
-  return line + (offset - start);
+  Visit& visit = visit_of(*area, address);
+  const Page& page = *visit.page;
+  const bool is_contested =
+      std::ranges::any_of(visit.rivals, [](const Footprint* each) { return writes(each->touch); });
+  const bool is_plain = visit.cells.empty() && !is_contested;
+  window = {page.address + page.begin, page.end - page.begin, is_plain ? page.data : nullptr, &visit, &loads_[area]};
+  return true;
 }
 
-void GlobalMemory::read(Actor /*actor*/, const Location& at, Datum& into) {
-  copy_access(into.bytes.data(), bytes_at(*at.area, at.spot.offset, at.spot.bytes), at.spot.bytes);
+const GlobalMemory::Window& GlobalMemory::window_at(const Location& at) {
+  Window& window = slot_of(at.at);
+  if (!window.holds(at.at, 1)) open(window, at.at);
+  return window;
 }
 
-void GlobalMemory::write(Actor actor, const Location& at, const Datum& datum, WriteKind kind) {
-  if (!at.area->region.writable) return findings_.report(FaultKind::WriteToInput, actor, at.spot);
-  for (const int byte : LanesOf{datum.tainted}) findings_.use(datum.origins[byte], Use::Output, actor);
-  std::uint8_t* target = at.area->region.writable + at.spot.offset;
-  const Stamp write = clock_.stamp(actor, kind == WriteKind::Atomic);
-  const auto unordered = [&](Stamp earlier) { return clock_.unordered_in_grid(earlier, actor.thread); };
-  const auto [cells, width] = at.area->writes.at(at.spot.offset, at.spot.bytes);
-  Stamp rival;
-  int byte = 0;
-  for (Writes& cell : cells) {
-    if (!cell.latest) {
-      cell.latest = write;
-    } else if (const Stamp found =
-                   cell.record(write, accesses_differ(target + byte, &datum.bytes[byte], width), unordered)) {
-      rival = found;
+Mask GlobalMemory::try_read_each(const Lanes& bases, std::uint64_t bias, Mask lanes, int size,
+                                 std::array<const std::uint8_t*, kWarpSize>& sources) {
+  Mask served = 0;
+  while (lanes != 0) {
+    const Window* window = window_on(bases[first_lane(lanes)] + bias, size, size);
+    if (!window) {
+      lanes &= lanes - 1;
+      continue;
     }
-    byte += width;
+    // Neighbours mostly share a window.
+    const auto [begin, bytes, data, visit, counts] = *window;
+    std::uint64_t loads = 0;
+    for (; lanes != 0; lanes &= lanes - 1) {
+      const int lane = first_lane(lanes);
+      const std::uint64_t address = bases[lane] + bias;
+      if (address - begin > bytes - size || (address & (size - 1)) != 0) break;
+      if (visit) {
+        const std::uint64_t word = address % kPageBytes / kBytesAWord;
+        const std::uint64_t bits = bits_of_access(address, size);
+        if (((visit->page->unwritten[word] | visit->touched[1][word]) & bits) != 0) continue;
+        visit->touched[0][word] |= bits;
+      }
+      sources[lane] = data + (address - begin);
+      served |= lane_bit(lane);
+      ++loads;
+    }
+    (*counts)[std::countr_zero(static_cast<unsigned>(size))] += loads;
   }
-  copy_access(target, datum.bytes.data(), at.spot.bytes);
-  if (!rival) return;
-  findings_.report_race(FaultKind::OutputRace, actor, at.spot, rival,
-                        rival.atomic || write.atomic ? "also wrote there, and only one of the two is atomic"
-                                                     : "wrote a different value there");
+  return served;
+}
+
+bool GlobalMemory::prepare_to_write(Visit& visit) {
+  if (visit.area->read_only || !visit.rivals.empty()) return false;
+  machine_.lessons.journal.save(*visit.page);
+  return visit.is_saved = true;
+}
+
+// Returns the access's cells, if its area is watched.
+Cell* GlobalMemory::touch(Visit& visit, const Location& at, Touch how) {
+  const std::uint64_t offset = at.at % kPageBytes;
+  const std::size_t side = writes(how) ? 1 : 0;
+  if (visit.cells.empty()) {
+    const bool is_strong = how >= Touch::StrongRead && !visit.area->read_only;
+    if (is_strong || bytes_in(visit.touched[1], at) != 0 || (side == 1 && bytes_in(visit.touched[0], at) != 0)) {
+      machine_.lessons.watched.insert(visit.area);
+      throw Restart{};
+    }
+  }
+  if (how >= Touch::StrongRead && !visit.strongly) visit.strongly = std::make_unique<std::array<PageSet, 2>>();
+  (how >= Touch::StrongRead ? *visit.strongly : visit.touched)[side].add(offset, offset + at.spot.bytes);
+  return visit.cells.empty() ? nullptr : &visit.cells[offset / kWordBytes];
+}
+
+void GlobalMemory::read(Warp& warp, Actor actor, const Location& at, const Manner& manner, Datum& into) {
+  const Window& window = window_at(at);
+  (*window.loads)[std::countr_zero(static_cast<unsigned>(at.spot.bytes))] += 1;
+  if (!window.visit) return copy_access(into.bytes.data(), window.data + (at.at - window.begin), at.spot.bytes);
+  Visit& visit = *window.visit;
+  Findings& findings = machine_.findings;
+  const std::uint64_t offset = at.at % kPageBytes;
+  copy_access(into.bytes.data(), visit.page->at(offset), at.spot.bytes);
+  if (const std::uint32_t unwritten = bytes_in(visit.page->unwritten, at)) {
+    const Origin origin = findings.suspect(FaultKind::UninitializedRead, actor, at.spot, "nothing had written there");
+    for (const int byte : LanesOf{unwritten}) {
+      into.make_unknown(byte, {visit.page->unwritten_bits(offset + byte), origin}, machine_.garbage());
+    }
+  }
+  if (manner.is_update) return;
+  const Touch how = touch_of(manner.order, false);
+  if (Cell* cells = touch(visit, at, how)) races_.read(warp, actor, at, manner, cells, into);
+  for (const Footprint* rival : visit.rivals) {
+    const std::uint32_t contested = conflict(rival->touch, how) ? bytes_in(rival->bytes, at) : 0;
+    if (contested == 0) continue;
+    add_suspicion(into, contested, findings.suspect_race(FaultKind::GlobalRace, actor, at.spot, {.footprint = rival}),
+                  findings);
+  }
+}
+
+void GlobalMemory::check_streams(const Visit& visit, Actor actor, const Location& at, Touch how, const Datum& datum) {
+  for (const Footprint* rival : visit.rivals) {
+    for (const int byte : LanesOf{conflict(rival->touch, how) ? bytes_in(rival->bytes, at) : 0}) {
+      const bool both_store = rival->touch == Touch::Write && how == Touch::Write;
+      if (both_store && datum.bytes[byte] == *visit.page->at(at.at % kPageBytes + byte)) continue;
+      return machine_.findings.report_race(FaultKind::GlobalRace, actor, at.spot, {.footprint = rival});
+    }
+  }
+}
+
+// Unwritten bits may be copied, and stay unwritten. Any other suspect bits have now reached an output.
+void GlobalMemory::store_taint(Page& page, Actor actor, std::uint64_t offset, const Datum& datum) {
+  Findings& findings = machine_.findings;
+  for (const int byte : LanesOf{datum.tainted}) {
+    const Origin origin = datum.origins[byte];
+    if (!findings.is_copy_of_unwritten(origin)) {
+      findings.use(origin, Use::Output, actor);
+      continue;
+    }
+    page.set_unwritten_bits(offset + byte, datum.suspect_bits[byte]);
+    const std::pair store{&machine_.program, actor.site};
+    auto known = std::ranges::find(page.leftovers, store, &simulator::Leftover::store);
+    if (known == page.leftovers.end())
+      known = page.leftovers.insert(known, {store, findings.finding_if_judged(origin, actor)});
+    known->bytes.add(offset + byte, offset + byte + 1);
+  }
+}
+
+void GlobalMemory::write(Warp& warp, Actor actor, const Location& at, const Manner& manner, const Datum& datum) {
+  if (at.spot.area->read_only) return machine_.findings.report(FaultKind::WriteToInput, actor, at.spot);
+  Visit& visit = *window_at(at).visit;
+  Page& page = *visit.page;
+  const Touch how = touch_of(manner.order, true);
+  if (Cell* cells = touch(visit, at, how)) races_.write(warp, actor, at, manner, cells, datum);
+  check_streams(visit, actor, at, how, datum);
+  if (!visit.is_saved && !prepare_to_write(visit)) machine_.lessons.journal.save(page);
+  const std::uint64_t offset = at.at % kPageBytes;
+  copy_access(page.at(offset), datum.bytes.data(), at.spot.bytes);
+  page.unwritten.remove(offset, offset + at.spot.bytes);
+  store_taint(page, actor, offset, datum);
+}
+
+void GlobalMemory::leave_footprints() {
+  for (const auto& [area, loads] : loads_) std::ranges::transform(area->loads, loads, area->loads.begin(), std::plus{});
+  for (auto next = visits_.begin(); next != visits_.end(); next = visits_.erase(next)) {
+    const Visit& visit = next->second;
+    const auto leave = [&](Touch how, const PageSet& bytes) {
+      if (bytes.any()) visit.page->leave_footprint(machine_.device.streams, how, bytes);
+    };
+    leave(Touch::Read, visit.touched[0]);
+    if (visit.strongly) leave(Touch::StrongRead, (*visit.strongly)[0]);
+    if (visit.strongly) leave(Touch::StrongWrite, (*visit.strongly)[1]);
+    leave(Touch::Write, visit.touched[1]);
+  }
 }
 
 }  // namespace tile_verify::ptx

@@ -12,7 +12,10 @@ Lanes bits_that_vary(const Warp& warp, const Op& op, Mask lanes) {
   Lanes first{};
   Lanes varying{};
   std::array<Lanes, kComputeSources> sources{};
-  for (unsigned trial = 0; trial < 1U << kComputeSources; ++trial) {
+  unsigned tainted = 0;
+  for (int s = 0; s < kComputeSources; ++s) tainted |= (warp.tainted_lanes(op.source(s)) & lanes) != 0 ? 1U << s : 0;
+  for (unsigned trial = 0; trial <= tainted; ++trial) {
+    if ((trial & ~tainted) != 0) continue;
     for (int s = 0; s < kComputeSources; ++s) {
       for (const int lane : LanesOf{lanes}) {
         const std::uint64_t suspect = warp.taint(op.source(s), lane).bits;
@@ -30,11 +33,20 @@ Lanes bits_that_vary(const Warp& warp, const Op& op, Mask lanes) {
 
 void Warp::set_taint(Slot slot, int lane, Taint suspect) {
   if (suspect.bits == 0) return clear_taint(slot, lane_bit(lane));
-  is_tainted_ = true;
-  tainted_lanes_.resize(machine.program.registers);
-  taints_.resize(machine.program.registers);
+  if (!std::exchange(is_tainted_, true)) {
+    tainted_lanes_.resize(machine.program.registers + kSpareRegisters);
+    taints_.resize(tainted_lanes_.size());
+  }
   tainted_lanes_[index_of(slot)] |= lane_bit(lane);
   taints_[index_of(slot)][lane] = suspect;
+}
+
+void Warp::unset(Slot slot) {
+  const Taint unwritten{~std::uint64_t{0}, Origin::UnsetRegister};
+  set_taint(slot, 0, unwritten);
+  tainted_lanes_[index_of(slot)] = kAllLanes;
+  taints_[index_of(slot)].fill(unwritten);
+  for (std::uint64_t& value : writable(slot)) value = machine.garbage();
 }
 
 void Warp::blame(Slot slot, Mask lanes, Use how, const Op& op) {
@@ -43,6 +55,7 @@ void Warp::blame(Slot slot, Mask lanes, Use how, const Op& op) {
 
 void Warp::propagate_taint(const Op& op, Mask touched) {
   const Lanes varying = op.rule.flow == Flow::Bitwise ? bits_that_vary(*this, op, touched) : Lanes{};
+  Origin unset_here = Origin::None;
   for (const int lane : LanesOf{touched}) {
     std::uint64_t any = 0;
     bool steered = op.rule.flow == Flow::Whole;
@@ -53,8 +66,14 @@ void Warp::propagate_taint(const Op& op, Mask touched) {
     Taint result{steered ? ~std::uint64_t{0} : op.rule.flow == Flow::Upward ? any | -any : varying[lane]};
     result.bits &= low_bits(op.result_bits);
     for (int s = 0; s < kComputeSources && result.bits != 0; ++s) {
-      result.origin = machine.findings.merge(result.origin, taint(op.source(s), lane).origin);
+      Origin origin = taint(op.source(s), lane).origin;
+      if (origin == Origin::UnsetRegister) {
+        if (unset_here == Origin::None) unset_here = machine.findings.suspect_register(actor(lane, op));
+        origin = unset_here;
+      }
+      result.origin = machine.findings.merge(result.origin, origin);
     }
+    if (steered || op.rule.flow != Flow::Bitwise) result.origin = computed(result.origin);
     set_taint(op.result(0), lane, result);
   }
 }

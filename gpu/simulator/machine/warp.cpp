@@ -1,5 +1,7 @@
 #include "machine/warp.hpp"
 
+#include "machine/block.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,37 +9,45 @@
 namespace tile_verify::ptx {
 namespace {
 
-// Lanes that spin until others act must let them run.
-constexpr std::uint64_t kTurn = 1 << 15;
+// In instructions. A loop may wait for another thread in a way that no poll shows.
+constexpr std::uint64_t kTurn = 1 << 17;
+constexpr std::uint64_t kPollingTurn = 1 << 13;
 constexpr std::uint32_t kNoMeeting = ~std::uint32_t{0};
-
-const Lanes& members_of(const Warp& warp, const Op& op) { return warp[op.sources().back()]; }
 
 }  // namespace
 
-Warp::Warp(Machine& running)
+Warp::Warp(Machine& running, Block& owner)
     : machine(running),
-      local(running.program, running.findings),
-      registers_(std::make_unique_for_overwrite<Lanes[]>(running.program.registers)),
+      shared(owner.shared),
+      local(running.program),
+      views(running.clock),
+      block_(owner),
+      registers_(std::make_unique_for_overwrite<Lanes[]>(running.program.registers + kSpareRegisters)),
       files_{registers_.get(), running.program.constants.data()} {}
 
 void Warp::start(std::uint32_t index) {
+  block_id_ = block_.order.id;
   index_ = index;
-  live_ = static_cast<Mask>(low_bits(machine.threads.size() - std::size_t{index} * kWarpSize));
+  launched_ = live_ = static_cast<Mask>(low_bits(machine.threads.size() - std::size_t{index} * kWarpSize));
   ready_.assign(1, {0, live_});
-  for (const Slot slot : machine.program.read_before_written) writable(slot).fill(0);
   if (std::exchange(is_tainted_, false)) std::ranges::fill(tainted_lanes_, 0);
+  for (const Slot slot : machine.program.read_before_written) unset(slot);
   local.clear();
-  copies.clear();
+  views.start(block_.order, index);
+  for (std::vector<Time>& groups : copy_groups) groups.clear();
+  poll_ = previous_poll_ = 0;
 }
 
 void Warp::run() {
-  turn_deadline_ = machine.warp_instructions + kTurn;
-  while (!ready_.empty()) {
-    const Path path = ready_.back();
-    ready_.pop_back();
-    follow(path);
-  }
+  turn_start_ = machine.warp_instructions;
+  is_spinning_ = true;
+  do {
+    while (!ready_.empty()) {
+      const Path path = ready_.back();
+      ready_.pop_back();
+      follow(path);
+    }
+  } while (waiting_.size() > 1 && meet_across_branches());
   for (const Path path : resting_) schedule(path);
   resting_.clear();
 }
@@ -101,8 +111,15 @@ inline bool Warp::step(const Op& op, Path& path) {
 
 inline Mask Warp::lanes_that_branch(const Op& op, Mask lanes) {
   if (op.kind == OpKind::Jump) return lanes;
-  use(op.source(0), lanes, Use::Branch, op);
-  const Mask set = lanes_where((*this)[op.source(0)], lanes);
+  Mask set = lanes_where((*this)[op.source(0)], lanes);
+  if (const Mask suspect = tainted_lanes(op.source(0)) & lanes) {
+    blame(op.source(0), suspect, Use::Branch, op);
+    const Choices& choices = machine.choices;
+    const bool inverts = choices.inverts_doubts && choices.only_site.value_or(op.site) == op.site;
+    for (const int lane : LanesOf{inverts ? suspect : 0}) {
+      if (machine.findings.is_unwritten(taint(op.source(0), lane).origin)) set ^= lane_bit(lane);
+    }
+  }
   return op.mode.variant != 0 ? set : lanes & ~set;
 }
 
@@ -122,13 +139,17 @@ inline bool Warp::branch(const Op& op, Path& path) {
 }
 
 bool Warp::turn_is_over(const Op& op, Mask lanes) {
-  if (machine.warp_instructions > machine.step_deadline) {
-    machine.findings.end_launch(
-        FaultKind::StepLimit, actor(first_lane(lanes), op),
-        fmt::format("still looping after the block's warps ran {} instructions", machine.launch.step_limit));
+  if (machine.warp_instructions > machine.step_deadline) block_.overrun(actor(first_lane(lanes), op));
+  const std::uint64_t used = machine.warp_instructions - turn_start_;
+  if (poll_ != 0) {
+    const std::uint64_t poll = std::exchange(poll_, 0);
+    if (std::exchange(previous_poll_, poll) != poll && used < kPollingTurn) return false;
+  } else if (used < kTurn) {
+    return false;
+  } else {
+    is_spinning_ = false;
   }
-  if (machine.warp_instructions < turn_deadline_) return false;
-  turn_deadline_ = machine.warp_instructions + kTurn;
+  turn_start_ = machine.warp_instructions;
   return true;
 }
 
@@ -155,44 +176,20 @@ void Warp::release() {
   waiting_.clear();
 }
 
-void Warp::meet(Path path) {
-  const Op& op = machine.program.ops[path.next];
-  use(op.sources().back(), path.lanes, Use::Branch, op);
-  Mask present = path.lanes;
-  for (const Path other : waiting_) {
-    if (op.kind == OpKind::WarpBarrier && machine.program.ops[other.next].kind == op.kind) present |= other.lanes;
-  }
-  const Lanes& members = members_of(*this, op);
-  Mask complete = 0;
-  for (const int lane : LanesOf{path.lanes}) {
-    if ((members[lane] & lane_bit(lane)) == 0) {
-      machine.findings.end_launch(
-          FaultKind::StuckBarrier, actor(lane, op),
-          fmt::format("the mask {:#010x} leaves out this thread's own lane", static_cast<Mask>(members[lane])));
-    }
-    if ((members[lane] & live_ & ~present) == 0) complete |= lane_bit(lane);
-  }
-  if (complete != 0 && op.kind == OpKind::WarpBarrier) pass_warp_barrier(op, complete);
-  if (complete != 0 && op.kind == OpKind::Collective) op.execute(*this, op, complete);
-  if (complete != path.lanes) waiting_.push_back({path.next, path.lanes & ~complete});
-  schedule({path.next + 1, complete});
+Actor Warp::next_actor() const {
+  const Path path = ready_.empty() ? waiting_.front() : ready_.back();
+  return actor(first_lane(path.lanes), machine.program.ops[path.next]);
 }
 
-void Warp::pass_warp_barrier(const Op& op, Mask lanes) {
-  while (lanes != 0) {
-    const Mask group = static_cast<Mask>(members_of(*this, op)[first_lane(lanes)]) & live_;
-    lanes &= ~group;
-    if (group == live_) {
-      machine.clock.synchronize_warp(index_);
-    } else {
-      machine.clock.synchronize_lanes(index_, group);
-    }
-    for (Path& other : waiting_) {
-      schedule({other.next + 1, other.lanes & group});
-      other.lanes &= ~group;
-    }
-    std::erase_if(waiting_, [](Path other) { return other.lanes == 0; });
+std::uint64_t Warp::digest() const {
+  std::uint64_t digest = 0;
+  const auto add = [&](std::uint64_t value) { digest = (digest ^ digest >> 29 ^ value) * 0x9E3779B97F4A7C15; };
+  for (const Lanes& each : std::span(registers_.get(), machine.program.registers)) std::ranges::for_each(each, add);
+  for (const auto* paths : {&ready_, &waiting_}) {
+    add(paths->size());
+    for (const Path path : *paths) add(std::uint64_t{path.next} << 32 | path.lanes);
   }
+  return digest;
 }
 
 }  // namespace tile_verify::ptx

@@ -1,27 +1,13 @@
-// The state of a launch, and of one warp in it.
+// One warp: its registers, and the paths that its lanes have taken.
 #pragma once
 
-#include "machine/memories.hpp"
+#include "machine/local_memory.hpp"
+#include "machine/machine.hpp"
+#include "machine/shared_memory.hpp"
 
 namespace tile_verify::ptx {
 
-struct Machine {
-  Machine(const Program& decoded, const Launch& launched);
-
-  const Program& program;
-  const Launch& launch;
-  Clock clock;
-  Findings findings;
-  GlobalMemory global;
-  SharedMemory shared;
-  Dim3 block{};
-  std::vector<Dim3> threads;  // The position of each in its block.
-  std::uint64_t warp_instructions = 0;
-  std::uint64_t thread_instructions = 0;
-  std::uint64_t step_deadline = 0;  // In warp instructions.
-  std::vector<std::uint64_t> site_counts;
-  std::vector<bool> remarked;
-};
+class Block;
 
 // Lanes that run together.
 struct Path {
@@ -29,21 +15,15 @@ struct Path {
   Mask lanes = 0;
 };
 
-// A cp.async that its thread has not waited for.
-struct AsyncCopy {
-  SegmentLocation target;
-  Actor copier;
-  std::uint32_t group = 0;
-};
-
 class Warp {
  public:
-  explicit Warp(Machine& running);
+  Warp(Machine& running, Block& owner);
 
   Machine& machine;
+  SharedMemory& shared;
   LocalMemory local;
-  std::vector<AsyncCopy> copies;
-  std::array<std::uint32_t, kWarpSize> committed_groups{};
+  Views views;
+  std::array<std::vector<Time>, kWarpSize> copy_groups;  // When each lane committed those that it has not waited for.
 
   void start(std::uint32_t index);
   // Until every lane has exited or waits, or the warp has had its turn.
@@ -52,9 +32,16 @@ class Warp {
   const std::vector<Path>& waiting() const { return waiting_; }
   void release();  // From a block's barrier.
 
+  // A loop whose polls give the same digest twice running is waiting for another thread.
+  void note_poll(std::uint64_t digest) { poll_ = (poll_ ^ poll_ >> 31 ^ digest) * 0x9E3779B97F4A7C15 | 1; }
+  bool is_spinning() const { return is_spinning_; }  // Every path that can run was, in its last turn.
+  Actor next_actor() const;
+  std::uint64_t digest() const;  // Of its registers and paths.
+
+  Block& block() const { return block_; }
   std::uint32_t index() const { return index_; }
   Mask live() const { return live_; }
-  Actor actor(int lane, const Op& op) const { return {index_ * kWarpSize + lane, op.site}; }
+  Actor actor(int lane, const Op& op) const { return {block_id_, index_ * kWarpSize + lane, op.site}; }
 
   const Lanes& operator[](Slot slot) const { return files_[is_constant(slot) ? 1 : 0][index_of(slot)]; }
   Lanes& writable(Slot slot) { return registers_[index_of(slot)]; }
@@ -82,6 +69,8 @@ class Warp {
   }
 
  private:
+  static constexpr std::uint32_t kSpareRegisters = 8;  // After the program's own.
+
   void follow(Path path);
   bool step(const Op& op, Path& path);
   bool branch(const Op& op, Path& path);
@@ -92,17 +81,26 @@ class Warp {
   void meet(Path path);
   void pass_warp_barrier(const Op& op, Mask lanes);
   Mask take_waiting(std::uint32_t op);
+  bool meet_across_branches();
+  void execute_as_one(std::span<const Path> paths);
 
   void set_taint(Slot slot, int lane, Taint suspect);
+  void unset(Slot slot);
   void propagate_taint(const Op& op, Mask touched);
   void blame(Slot slot, Mask lanes, Use how, const Op& op);
 
+  Block& block_;
+  BlockId block_id_ = 0;
   std::uint32_t index_ = 0;
+  Mask launched_ = 0;
   Mask live_ = 0;
   std::vector<Path> ready_;  // The earliest last: running it first lets the others be caught up with.
   std::vector<Path> waiting_;
   std::vector<Path> resting_;  // They have had their turn.
-  std::uint64_t turn_deadline_ = 0;
+  std::uint64_t turn_start_ = 0;
+  std::uint64_t poll_ = 0;
+  std::uint64_t previous_poll_ = 0;
+  bool is_spinning_ = false;
   std::unique_ptr<Lanes[]> registers_;
   std::array<const Lanes*, 2> files_;
   bool is_tainted_ = false;  // Until something is, no operation looks at taint.

@@ -88,14 +88,14 @@ TEST_CASE("memory that nothing wrote is a fault only when its value is used") {
         Kinds{UninitializedRead});
   const std::string half_written = ".local .b32 l; st.local.u16 [l], 7; ld.local.u32 x, [l];";
   CHECK(run_lines(half_written + "st.u16 [out], x;").faults.empty());
-  CHECK(run_lines(half_written + "setp.eq.u32 p, x, 7; @p ret;").kinds() == Kinds{UninitializedRead});
+  CHECK(run_lines(half_written + "setp.eq.u32 p, x, 7; @p ret; st.u32 [out], 1;").kinds() == Kinds{UninitializedRead});
 }
 
 TEST_CASE("a block inherits nothing from the one before") {
   const std::string first_writes =
       "mov.u32 y, %ctaid.x; setp.eq.u32 p, y, 0; .local .b32 l; @p st.shared.u32 [s], 1; @p st.local.u32 [l], 1;";
   for (const char* load : {"ld.shared.u32 x, [s];", "ld.local.u32 x, [l];"}) {
-    const Run run = run_lines(first_writes + load + "setp.eq.u32 p, x, 1; @p ret;", {.grid = {2}});
+    const Run run = run_lines(first_writes + load + "setp.eq.u32 p, x, 1; @p ret; st.u32 [out], 1;", {.grid = {2}});
     REQUIRE(run.kinds() == Kinds{UninitializedRead});
     CHECK(run.faults[0].thread->block[0] == 1);
   }

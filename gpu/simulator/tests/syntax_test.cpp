@@ -1,10 +1,13 @@
-#include "simulator/kernel.hpp"
+#include "decode/program.hpp"
+#include "simulator/simulator.hpp"
 #include "tests/harness.hpp"
 
 #include <tile_verify/refusal.hpp>
 
 namespace tile_verify::ptx::testing {
 namespace {
+
+simulator::Kernel decoded(const std::string& text) { return {{std::make_shared<const Module>(text, "k.ptx")}, "k"}; }
 
 template <class Error, class Action>
 std::string message_of(const Action& action) {
@@ -18,7 +21,7 @@ std::string message_of(const Action& action) {
 
 template <class Error>
 std::string refusal_of(const std::string& body, const std::string& prelude = {}) {
-  return message_of<Error>([&] { Kernel(kernel_of(body, prelude), "k.ptx", "k"); });
+  return message_of<Error>([&] { decoded(kernel_of(body, prelude)); });
 }
 
 TEST_CASE("numbers are read in every base") {
@@ -38,8 +41,7 @@ TEST_CASE("a nested scope has its own registers and labels") {
 TEST_CASE("a file may have a byte-order mark, CRLF line ends and a final NUL") {
   std::string text = "\xEF\xBB\xBF";
   for (const char c : kernel_of("ret;")) text += c == '\n' ? std::string("\r\n") : std::string(1, c);
-  CHECK(Kernel(text + '\0', "k.ptx", "k").program.ops.size() ==
-        Kernel(kernel_of("ret;"), "k.ptx", "k").program.ops.size());
+  CHECK(decoded(text + '\0').program().ops.size() == decoded(kernel_of("ret;")).program().ops.size());
 }
 
 TEST_CASE("a fault in inlined code points at the kernel's own file") {
@@ -73,7 +75,7 @@ TEST_CASE("what is not implemented is named, and never guessed") {
   CHECK_THAT(refusal_of<Unsupported>("mov.u32 x, %smid;"), Catch::Contains("%smid"));
   CHECK_THAT(refusal_of<Unsupported>("call f;", ".func f() { call f; }"), Catch::Contains("recursion in f"));
   CHECK_THAT(refusal_of<Unsupported>("call free;", ".extern .func free();"), Catch::Contains("external function free"));
-  CHECK_THAT(refusal_of<Unsupported>("mov.u64 w, big;", ".global .b8 big[100000000000];"), Catch::Contains("no room"));
+  CHECK_THAT(refusal_of<Unsupported>("mov.u64 w, big;", ".global .b8 big[1000000000000];"), Catch::Contains("no room"));
   CHECK_THROWS_AS(run_lines("pmevent 1;"), BackendUnavailable);
 }
 
@@ -81,7 +83,7 @@ TEST_CASE("thousands of short-lived registers share a few") {
   std::string body = ".reg .b32 %r<3001>; mov.u32 %r0, t;";
   for (int i = 0; i < 3000; ++i) body += "add.u32 %r" + std::to_string(i + 1) + ", %r" + std::to_string(i) + ", 1;";
   body += "st.u32 [mine], %r3000;";
-  CHECK(Kernel(kernel_of(body), "k.ptx", "k").program.registers < 10);
+  CHECK(decoded(kernel_of(body)).program().registers < 10);
   CHECK(run_block(2, body).out[1] == 3001);
 }
 

@@ -1,7 +1,6 @@
 #include "compile/modules.hpp"
 
 #include "compile/nvcc.hpp"
-#include "simulator/kernel.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 

@@ -44,6 +44,7 @@ class Module {
   int address_bits() const { return address_bits_; }
   const std::map<std::string_view, Function>& functions() const { return functions_; }
   const Function* function(std::string_view name) const;
+  const std::map<std::string_view, Declaration>& variables() const { return variables_; }
   const Declaration* variable(std::string_view name) const;
   std::string_view source_file(std::uint32_t number) const;  // Without its folders; empty if there is none.
 

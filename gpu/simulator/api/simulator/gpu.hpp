@@ -23,4 +23,7 @@ struct Gpu {
 
 std::span<const Gpu> known_gpus();  // By rising architecture.
 
+// The oldest card that runs PTX of this target, such as "sm_80", and gives a block this much shared memory.
+const Gpu& gpu_for(std::string_view target, std::uint64_t shared_bytes = 0);
+
 }  // namespace tile_verify::simulator

@@ -152,7 +152,7 @@ class Simulator {
 
   // For an allocation that holds a result: it is a fault if a kernel left unwritten bits there that it had copied.
   void require_defined(Address address);
-  std::vector<Finding> take_findings();  // In the order found.
+  std::vector<Finding> take_findings();  // In the order found, but discarded reads last.
 
  private:
   struct State;

@@ -63,12 +63,15 @@ CUresult error_of(FaultKind fault) {
   }
 }
 
-CUresult execute(const ptx::Program& program, ptx::Launch launch) {
+CUresult execute(const simulator::Kernel& kernel, const simulator::Launch& launch) {
+  simulator::Simulator gpu(simulator::gpu_for(kernel.module().source->target(), kMostSharedBytes));
   for (const auto& [address, block] : state().blocks) {
-    if (block.accessible) launch.regions.push_back(ptx::Region::output("", address, {block.bytes.get(), block.size}));
+    if (block.accessible)
+      gpu.allocate({.address = address, .size = block.size, .backing = block.bytes.get(), .written = true});
   }
-  for (const Fault& fault : ptx::run(program, launch).faults) {
-    if (const CUresult error = error_of(fault.kind)) return error;
+  gpu.launch(kernel, launch);
+  for (const simulator::Finding& finding : gpu.take_findings()) {
+    if (const CUresult error = error_of(finding.fault.kind)) return error;
   }
   return CUDA_SUCCESS;
 }
@@ -85,7 +88,7 @@ Bytes gather_parameters(const ptx::Function& entry, void** arguments) {
 
 void require_shape(const CUfunc_st& function, const ptx::Shape& shape) try {
   require(shape.shared_bytes <= function.most_dynamic_shared_bytes);
-  ptx::check_shape(*function.kernel.program.entry, shape);
+  ptx::check_shape(function.kernel.entry(), shape);
 } catch (const BadInput&) {
   throw Refuse{CUDA_ERROR_INVALID_VALUE};
 }
@@ -93,8 +96,8 @@ void require_shape(const CUfunc_st& function, const ptx::Shape& shape) try {
 CUfunction function_of(CUmod_st& module, const char* mangled_name) try {
   const ptx::Function* found = module.source->function(mangled_name);
   require(found != nullptr && found->is_entry, CUDA_ERROR_NOT_FOUND);
-  CUfunc_st& function = module.functions.emplace_back(CUfunc_st{{module.source, mangled_name}});
-  function.most_dynamic_shared_bytes = kDefaultSharedBytes - function.kernel.program.shared_bytes;
+  CUfunc_st& function = module.functions.emplace_back(CUfunc_st{{{module.source}, mangled_name}});
+  function.most_dynamic_shared_bytes = kDefaultSharedBytes - function.kernel.static_shared_bytes();
   return &function;
 } catch (const std::runtime_error&) {
   throw Refuse{CUDA_ERROR_INVALID_PTX};
@@ -119,14 +122,14 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
 CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
   return call(Needs::Context, [&] {
     require(attribute == CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
-    *value = static_cast<int>(function->kernel.program.shared_bytes);
+    *value = static_cast<int>(function->kernel.static_shared_bytes());
   });
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
   return call(Needs::Context, [&] {
     require(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
-    require(value >= 0 && value + function->kernel.program.shared_bytes <= kMostSharedBytes);
+    require(value >= 0 && value + function->kernel.static_shared_bytes() <= kMostSharedBytes);
     function->most_dynamic_shared_bytes = value;
   });
 }
@@ -137,12 +140,12 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
   return call(Needs::Context, [&] {
     require(function != nullptr && stream == nullptr, CUDA_ERROR_INVALID_HANDLE);
     require(extra == nullptr, arguments == nullptr ? CUDA_ERROR_NOT_SUPPORTED : CUDA_ERROR_INVALID_VALUE);
-    const auto& program = function->kernel.program;
-    const tile_verify::ptx::Launch launch{
+    const auto& kernel = function->kernel;
+    const tile_verify::simulator::Launch launch{
         .shape = {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes},
-        .parameters = gather_parameters(*program.entry, arguments),
+        .parameters = gather_parameters(kernel.entry(), arguments),
         .step_limit = kSteps};
     require_shape(*function, launch.shape);
-    state().stream.emplace_back([&program, launch] { return execute(program, launch); });
+    state().stream.emplace_back([&kernel, launch] { return execute(kernel, launch); });
   });
 }

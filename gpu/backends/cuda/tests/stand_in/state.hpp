@@ -12,12 +12,12 @@
 #include <functional>
 #include <source_location>
 
-#include "simulator/kernel.hpp"
+#include "simulator/simulator.hpp"
 
 struct CUctx_st {};
 
 struct CUfunc_st {
-  tile_verify::ptx::Kernel kernel;
+  tile_verify::simulator::Kernel kernel;
   std::uint64_t most_dynamic_shared_bytes = 0;
 };
 

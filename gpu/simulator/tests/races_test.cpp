@@ -9,14 +9,15 @@ std::string only(int thread, std::string_view instruction) {
   return fmt::format("setp.eq.u32 p, t, {}; @p {};", thread, instruction);
 }
 
-constexpr std::string_view kLoad = "ld.shared.u32 x, [s]";
+// Its value is used, in the threads for which p holds.
+constexpr std::string_view kLoad = "ld.shared.u32 x, [s]; @p st.u32 [mine], x";
 constexpr std::string_view kStore = "st.shared.u32 [s], t";
 
 TEST_CASE("a race in shared memory is found whichever thread runs first") {
   const auto [first, second] = GENERATE(std::pair{1, 2}, std::pair{2, 1}, std::pair{1, 40}, std::pair{40, 1});
   const auto [before, after] = GENERATE(std::pair{kStore, kLoad}, std::pair{kLoad, kStore}, std::pair{kStore, kStore});
   CAPTURE(first, second, before, after);
-  const std::string one = only(first, before);
+  const std::string one = only(0, kStore) + "bar.sync 0;" + only(first, before);
   const std::string two = only(second, after);
   CHECK(run_block(64, one + two).kinds() == Kinds{FaultKind::SharedRace});
   CHECK(run_block(64, one + "bar.sync 0;" + two).faults.empty());
@@ -25,15 +26,16 @@ TEST_CASE("a race in shared memory is found whichever thread runs first") {
 }
 
 TEST_CASE("a writer that also read does not hide the other readers") {
-  CHECK(run_block(64, std::string(kLoad) + "; bar.warp.sync -1;" + only(63, kStore)).kinds() ==
-        Kinds{FaultKind::SharedRace});
-  CHECK(run_block(32, std::string(kLoad) + ";" + only(31, kStore)).kinds() == Kinds{FaultKind::SharedRace});
+  const std::string all_load = only(0, kStore) + "bar.sync 0; ld.shared.u32 x, [s]; st.u32 [mine], x;";
+  CHECK(run_block(64, all_load + "bar.warp.sync -1;" + only(63, kStore)).kinds() == Kinds{FaultKind::SharedRace});
+  CHECK(run_block(32, all_load + only(31, kStore)).kinds() == Kinds{FaultKind::SharedRace});
 }
 
 TEST_CASE("races are by the byte") {
   CHECK(run_block(2, only(0, "st.shared.u8 [s], 1") + only(1, "st.shared.u8 [s+1], 2")).faults.empty());
-  CHECK(run_block(2, only(0, "st.shared.v4.u32 [s], {1, 2, 3, 4}") + only(1, "ld.shared.u8 x, [s+13]")).kinds() ==
-        Kinds{FaultKind::SharedRace});
+  CHECK(run_block(2,
+                  only(0, "st.shared.v4.u32 [s], {1, 2, 3, 4}") + only(1, "ld.shared.u8 x, [s+13]; @p st.u32 [out], x"))
+            .kinds() == Kinds{FaultKind::SharedRace});
 }
 
 TEST_CASE("equal writes are no race, unless one of the threads wrote something else first") {
@@ -86,9 +88,9 @@ TEST_CASE("a stage may be used only after its copy's group was waited for") {
       copy(0) + "cp.async.commit_group;" + copy(4) + "cp.async.commit_group; cp.async.wait_group 1;";
   const Kinds early{FaultKind::StageNotAwaited};
   CHECK(run_lines(two_groups + "ld.shared.u32 x, [s];").faults.empty());
-  CHECK(run_lines(two_groups + "ld.shared.u32 x, [s+4];").kinds() == early);
+  CHECK(run_lines(two_groups + "ld.shared.u32 x, [s+4]; st.u32 [out], x;").kinds() == early);
   CHECK(run_lines(two_groups + "st.shared.u32 [s+4], 0;").kinds() == early);
-  CHECK(run_lines(copy(0) + "cp.async.wait_group 0; ld.shared.u32 x, [s];").kinds() == early);
+  CHECK(run_lines(copy(0) + "cp.async.wait_group 0; ld.shared.u32 x, [s]; st.u32 [out], x;").kinds() == early);
   CHECK(run_lines(copy(0) + "cp.async.wait_all; ld.shared.u32 x, [s];").faults.empty());
 }
 

@@ -92,6 +92,17 @@ enum class Flow : std::uint8_t {
   Bitwise,  // Each on at most one bit of each source that does not steer.
 };
 
+// The threads that an access or a fence is strong for.
+enum class Scope : std::uint8_t { None, Block, Cluster, Gpu };
+
+// An access's or a fence's place in the memory model.
+struct Order {
+  Scope scope = Scope::None;
+  bool acquires : 1 = false;
+  bool releases : 1 = false;
+  bool is_blind : 1 = false;  // Nothing uses what it reads, so its thread cannot know what came before it.
+};
+
 struct Op;
 class Warp;
 
@@ -124,6 +135,7 @@ struct Op {
   std::uint8_t source_count = 0;
   std::uint8_t result_bits = 64;    // The width of the first result's register.
   bool starts_instruction = false;  // An instruction may take several operations.
+  Order order;
   std::uint32_t site = 0;
   Mode mode;
   Rule rule;
@@ -161,12 +173,24 @@ struct Remark {
   std::uint32_t product_site = 0;  // Of a fusable pair's multiplication.
 };
 
-// A variable. Its place in its space's list gives its address.
+// A shared or local variable. Its place in its space's list gives its tag, or its address.
 struct Segment {
   std::string name;
   std::uint64_t size = 0;
-  std::uint64_t storage = 0;  // Where a shared or local one starts in its block's or thread's bytes.
-  std::vector<std::uint8_t> initial;
+  std::uint64_t storage = 0;  // Where it starts in its block's or thread's bytes.
+};
+
+// The first two of a program's shared variables. The launch sizes the dynamic one.
+inline constexpr std::size_t kReservedShared = 0;
+inline constexpr std::size_t kDynamicShared = 1;
+
+// A global or constant variable.
+struct Variable {
+  std::string name;
+  std::uint64_t address = 0;
+  std::uint64_t size = 0;
+  bool is_const = false;
+  std::vector<std::uint8_t> initial;  // The rest is zero.
 };
 
 struct Program {
@@ -177,12 +201,12 @@ struct Program {
   std::vector<Remark> remarks;
   std::vector<Lanes> constants;
   std::uint32_t registers = 0;
-  std::vector<Slot> read_before_written;  // On some path. They start as zero.
-  std::vector<Segment> globals;
-  std::vector<Segment> consts;
-  std::vector<Segment> shared;  // The first is the dynamic one, which the launch sizes.
+  std::vector<Slot> read_before_written;  // On some path.
+  std::vector<Variable> variables;
+  std::vector<Segment> shared;
   std::vector<Segment> locals;
-  std::uint64_t shared_bytes = 0;
+  std::uint64_t shared_bytes = 0;  // Of the static variables.
+  bool is_tritons = false;         // Triton's compiler manages its shared memory.
   std::uint64_t local_bytes = 0;
   std::uint64_t parameter_bytes = 0;
 
@@ -191,6 +215,6 @@ struct Program {
 };
 
 // The module must outlive the program. Throws BadInput or Unsupported.
-Program decode(const Module& module, const Function& entry);
+Program decode(const Module& module, std::uint32_t module_slot, const Function& entry);
 
 }  // namespace tile_verify::ptx

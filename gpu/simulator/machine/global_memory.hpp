@@ -1,0 +1,107 @@
+// Global memory, as one run of a launch sees it. Most launches read a byte or write it once, and a bit for each byte
+// shows that. Where two accesses meet, the launch starts again, and keeps that allocation's history word by word.
+#pragma once
+
+#include "machine/races.hpp"
+#include "memory/transfers.hpp"
+
+namespace tile_verify::ptx {
+
+struct Machine;
+
+// Thrown where a run must start again, with what it has learnt.
+struct Restart {};
+
+class GlobalMemory {
+ public:
+  explicit GlobalMemory(Machine& machine);
+
+  Location locate(std::uint64_t address, int size);
+  void read(Warp& warp, Actor actor, const Location& at, const Manner& manner, Datum& into);
+  void write(Warp& warp, Actor actor, const Location& at, const Manner& manner, const Datum& datum);
+  void leave_footprints();  // Once this run is the one that stands.
+
+  // These admit the usual access: inside one page of an allocation, of written bits, and far from any race. It is
+  // `loads` aligned loads of `size` bytes, which cover `bytes` in all. The caller then moves the bytes.
+  [[gnu::always_inline]] const std::uint8_t* try_read(std::uint64_t address, std::uint64_t bytes, int size, int loads) {
+    const Window* window = window_on(address, bytes, size);
+    if (!window) return nullptr;
+    if (Visit* visit = window->visit) {
+      if (!admit(visit->page->unwritten, visit->touched[1], visit->touched[0], address, bytes)) return nullptr;
+    }
+    (*window->loads)[std::countr_zero(static_cast<unsigned>(size))] += loads;
+    return window->data + (address - window->begin);
+  }
+
+  // The same for each lane's own address, which is its base and the bias. Returns the lanes that it admits.
+  Mask try_read_each(const Lanes& bases, std::uint64_t bias, Mask lanes, int size,
+                     std::array<const std::uint8_t*, kWarpSize>& sources);
+
+  [[gnu::always_inline]] std::uint8_t* try_write(std::uint64_t address, std::uint64_t bytes, int size) {
+    const Window* window = window_on(address, bytes, size);
+    Visit* visit = window ? window->visit : nullptr;
+    if (!visit || (!visit->is_saved && !prepare_to_write(*visit))) return nullptr;
+    if (!admit(visit->touched[0], visit->touched[1], visit->touched[1], address, bytes)) return nullptr;
+    visit->page->unwritten.remove(address % kPageBytes, address % kPageBytes + bytes);
+    return visit->page->at(address % kPageBytes);
+  }
+
+ private:
+  static constexpr std::size_t kWindows = 256;
+
+  // What this run has done to a page.
+  struct Visit {
+    simulator::Area* area = nullptr;
+    simulator::Page* page = nullptr;
+    std::array<PageSet, 2> touched{};                  // By weak reads, and by weak writes.
+    std::unique_ptr<std::array<PageSet, 2>> strongly;  // Likewise.
+    std::vector<Cell> cells;                           // Empty unless the area is watched.
+    std::vector<const simulator::Footprint*> rivals;   // Of work that nothing orders before this launch.
+    bool is_saved = false;
+  };
+
+  // A recent page, or a whole area that cannot change.
+  struct Window {
+    std::uint64_t begin = 0;
+    std::uint64_t size = 0;
+    const std::uint8_t* data = nullptr;  // Null if each access needs a closer look.
+    Visit* visit = nullptr;
+    simulator::LoadsByWidth* loads = nullptr;
+
+    bool holds(std::uint64_t address, std::uint64_t bytes) const {
+      return address - begin < size && address - begin + bytes <= size;
+    }
+  };
+
+  [[gnu::always_inline]] static bool admit(const PageSet& blocked, const PageSet& also_blocked, PageSet& marks,
+                                           std::uint64_t address, std::uint64_t bytes) {
+    const std::uint64_t offset = address % kPageBytes;
+    std::uint64_t found = 0;
+    for_words(offset, offset + bytes,
+              [&](std::uint64_t word, std::uint64_t bits) { found |= (blocked[word] | also_blocked[word]) & bits; });
+    if (found == 0) marks.add(offset, offset + bytes);
+    return found == 0;
+  }
+
+  Window& slot_of(std::uint64_t address) { return windows_[(address / kPageBytes ^ address >> 20) % kWindows]; }
+  [[gnu::always_inline]] const Window* window_on(std::uint64_t address, std::uint64_t bytes, int size) {
+    Window& window = slot_of(address);
+    if (!window.holds(address, bytes) && !(open(window, address) && window.holds(address, bytes))) return nullptr;
+    return (address & (size - 1)) == 0 && window.data ? &window : nullptr;
+  }
+  bool open(Window& window, std::uint64_t address);
+  const Window& window_at(const Location& at);
+  Visit& visit_of(simulator::Area& area, std::uint64_t address);
+  bool prepare_to_write(Visit& visit);
+  Cell* touch(Visit& visit, const Location& at, simulator::Touch how);
+  void check_streams(const Visit& visit, Actor actor, const Location& at, simulator::Touch how, const Datum& datum);
+  void store_taint(simulator::Page& page, Actor actor, std::uint64_t offset, const Datum& datum);
+
+  Machine& machine_;
+  std::array<Window, kWindows> windows_{};
+  std::unordered_map<const simulator::Page*, Visit> visits_;
+  std::unordered_map<simulator::Area*, simulator::LoadsByWidth> loads_;
+  Races races_;
+};
+
+}  // namespace tile_verify::ptx

@@ -1,0 +1,61 @@
+// The state of one run of a launch. A launch may be run several times, from the same memory, to settle a question.
+#pragma once
+
+#include "machine/global_memory.hpp"
+
+namespace tile_verify::ptx {
+
+using simulator::Launch;
+
+// What the runs of a launch hand on to one another.
+struct Lessons {
+  simulator::Journal journal;
+  std::set<const simulator::Area*> watched;
+  Foresight foresight;
+};
+
+// What a run makes of the choices that a GPU leaves open.
+struct Choices {
+  enum class Garbage : std::uint8_t { Zeros, Ones, Random };
+
+  Garbage garbage = Garbage::Zeros;
+  bool inverts_doubts = false;  // A branch on unwritten bits goes the other way.
+  std::optional<std::uint32_t> only_site;
+  bool is_reversed = false;                  // The last block and the last warp start first.
+  std::optional<std::uint64_t> step_budget;  // For the whole run.
+};
+
+struct Machine {
+  Machine(simulator::Device& on, const Program& decoded, const Launch& launched, Lessons& learnt, Choices chosen);
+
+  simulator::Device& device;
+  const simulator::Gpu& gpu;
+  const Program& program;
+  const Launch& launch;
+  Lessons& lessons;
+  const Choices choices;
+  Clock clock;
+  Findings findings;
+  GlobalMemory global;
+  std::vector<Dim3> threads;  // The position of each in its block.
+
+  std::uint64_t warp_instructions = 0;
+  std::uint64_t thread_instructions = 0;
+  std::uint64_t step_deadline = 0;  // In warp instructions, for the block that is running.
+  std::uint64_t stores = 0;         // It goes up whenever memory may have changed.
+  bool has_handed_over = false;     // A thread read what another had released.
+  std::vector<std::uint64_t> site_counts;
+  std::vector<bool> remarked;
+  std::string printed;
+
+  std::uint64_t garbage();  // What the next unwritten bits hold.
+  BlockId blocks_at_once() const;
+
+ private:
+  std::uint64_t random_ = 0;
+};
+
+// Runs every block. Throws LaunchEnded or Restart.
+void run_grid(Machine& machine);
+
+}  // namespace tile_verify::ptx
