@@ -220,6 +220,7 @@ Slot Instruction::compute(Rule rule, Slot result, Slots sources, Mode mode) {
   sources.resize(3, kZero);
   Op& op = builder_.emit(OpKind::Compute, {&result, 1}, sources);
   op.rule = rule;
+  if (rule.wide && has_wide_vectors()) op.rule.compute = rule.wide;
   op.mode = mode;
   return result;
 }

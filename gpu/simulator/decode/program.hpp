@@ -1,6 +1,7 @@
 // One kernel, decoded: a flat list of small operations over registers of 32 lanes, with every call inlined.
 #pragma once
 
+#include "decode/wide.hpp"
 #include "ptx/module.hpp"
 
 #include <bit>
@@ -31,11 +32,11 @@ struct LanesOf {
 // A register. Whatever its type, a lane is 64 bits, and an operation ignores those above its own width.
 struct alignas(64) Lanes : std::array<std::uint64_t, kWarpSize> {};
 
-// As a loop over LanesOf, but one that the compiler can vectorize for a whole warp.
+// As a loop over LanesOf, but one that the compiler can vectorize for a whole warp. No lane may need another's result.
 template <class Action>
 [[gnu::always_inline]] inline void for_lanes(Mask lanes, const Action& action) {
   if (lanes == kAllLanes) {
-#pragma GCC unroll 8
+    TILE_VERIFY_INDEPENDENT_LANES
     for (int lane = 0; lane < kWarpSize; ++lane) action(lane);
   } else {
     for (const int lane : LanesOf{lanes}) action(lane);
@@ -50,11 +51,15 @@ template <class Action>
 }
 
 // Those of `lanes` in which a predicate is true.
-inline Mask lanes_where(const Lanes& predicate, Mask lanes) {
-  if (lanes == kAllLanes && is_uniform(predicate, lanes)) return (predicate[0] & 1) != 0 ? lanes : 0;
-  Mask set = 0;
-  for (const int lane : LanesOf{lanes}) set |= static_cast<Mask>(predicate[lane] & 1) << lane;
-  return set;
+[[gnu::always_inline]] inline Mask lanes_where(const Lanes& predicate, Mask lanes) {
+  static constexpr auto kBits = [] {
+    std::array<std::uint64_t, kWarpSize> bits{};
+    for (int lane = 0; lane < kWarpSize; ++lane) bits[lane] = lane_bit(lane);
+    return bits;
+  }();
+  std::uint64_t set = 0;
+  for_lanes(kAllLanes, [&](int lane) { set |= -(predicate[lane] & 1) & kBits[lane]; });
+  return static_cast<Mask>(set) & lanes;
 }
 
 // A register of the warp, or with kConstantBit one of the program's constants.
@@ -113,7 +118,8 @@ using Handler = void (*)(Warp& warp, const Op& op, Mask lanes);
 struct Rule {
   ComputeFunction compute = nullptr;
   Flow flow = Flow::Whole;
-  std::uint8_t steering = 0;  // A bit for each source that selects or shifts the others.
+  std::uint8_t steering = 0;       // A bit for each source that selects or shifts the others.
+  ComputeFunction wide = nullptr;  // The same, for a CPU with wide vectors.
 };
 
 enum class OpKind : std::uint8_t {

@@ -44,7 +44,7 @@ void copy_async(Warp& warp, const Op& op, Mask lanes) {
   const u64 offset = warp[op.source(2)][0];
   WarpAccess target(empty | warp.machine.global.try_read_each(warp[op.source(1)], offset, whole, size, sources), size);
   if (target.lanes != 0 && shared_addresses(warp, op, target) &&
-      warp.shared.try_write(warp.actor(0, op), target, warp.block().copier())) {
+      warp.shared.try_write(warp.views, warp.actor(0, op), target, warp.block().copier())) {
     for (const int lane : LanesOf{target.lanes})
       copy_access(warp.shared.bytes() + target.at[lane], sources[lane], size);
     lanes &= ~target.lanes;

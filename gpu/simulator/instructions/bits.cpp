@@ -23,12 +23,12 @@ u64 truth_table(u64 a, u64 b, u64 c, Mode mode) {
                 choose(b, choose(c, row(3), row(2)), choose(c, row(1), row(0))));
 }
 
-u64 shift_left(u64 a, u32 count) { return count < 64 ? a << count : 0; }
+u64 shift_left(u64 a, u64 count) { return a << count % 64 & -static_cast<u64>((count & 0xFFFFFFC0) == 0); }
 
 template <class T>
 T shift_right(T a, u32 count) {
   if constexpr (std::is_signed_v<T>) return static_cast<T>(a >> std::min(count, kBits<T> - 1));
-  return count < kBits<T> ? static_cast<T>(a >> count) : T{0};
+  return static_cast<T>(a >> count % kBits<T> & -static_cast<std::common_type_t<T, u32>>(count < kBits<T>));
 }
 
 template <bool Left>
@@ -75,13 +75,13 @@ u64 extend_low_bits(u32 a, u32 count, Mode mode) {
 }
 
 u32 permute(u32 a, u32 b, u32 selectors) {
-  const u64 bytes = u64{b} << 32 | a;
-  u32 result = 0;
-  for (int i = 0; i < 4; ++i, selectors >>= 4) {
-    const u32 byte = bytes >> 8 * (selectors & 7) & 0xFF;
-    result |= ((selectors & 8) != 0 ? (byte >> 7) * 0xFF : byte) << 8 * i;
-  }
-  return result;
+  const auto chosen = [&](int i) {
+    const u32 selector = selectors >> 4 * i;
+    const u32 byte = (a ^ ((a ^ b) & -(selector >> 2 & 1))) >> 8 * (selector & 3) & 0xFF;
+    const u32 sign = -(byte >> 7) & 0xFF;
+    return (byte ^ ((byte ^ sign) & -(selector >> 3 & 1))) << 8 * i;
+  };
+  return chosen(0) | chosen(1) | chosen(2) | chosen(3);
 }
 
 // The selectors that the modes f4e, b4e, rc8, ecl, ecr and rc16 stand for.
@@ -137,7 +137,7 @@ void decode_truth_table(Instruction& in) {
   in.take_type({B32});
   const std::optional<Rule> logic = take_logic(in);
   in.expect_operands(logic ? 6 : 5);
-  const Slot bits = in.compute(rule<truth_table>(Flow::Bitwise), in.result(),
+  const Slot bits = in.compute(rule<truth_table, true>(Flow::Bitwise), in.result(),
                                {in.source(1, B32), in.source(2, B32), in.source(3, B32)},
                                {.variant = static_cast<u8>(in.literal(4))});
   if (!logic) return;

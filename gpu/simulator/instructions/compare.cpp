@@ -1,5 +1,5 @@
 // Comparison and selection.
-#include "instructions/rounding.hpp"
+#include "instructions/usual_floats.hpp"
 
 namespace tile_verify::ptx {
 namespace comparison {
@@ -9,14 +9,24 @@ using enum Type;
 // A comparison is the set of relations for which it holds.
 enum Relation : u8 { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8 };
 
+// These give whole lanes, which vectorize where a bool does not.
 template <class T>
-bool is_equal(T a, T b, bool negated) {
-  return (a == b) != negated;
+u64 is_equal(T a, T b, u64 negated) {
+  return (a == b ? 1 : 0) ^ negated;
 }
 
 template <class T>
-bool is_less(T a, T b, bool negated) {
-  return (a < b) != negated;
+u64 is_less(T a, T b, u64 negated) {
+  return (a < b ? 1 : 0) ^ negated;
+}
+
+template <bool Flushes>
+u32 f32_relate(u32 x, u32 y, u32 relations) {
+  using usual::all_if;
+  const float a = usual::number(Flushes ? usual::flush(x) : x);
+  const float b = usual::number(Flushes ? usual::flush(y) : y);
+  const u32 relation = (all_if(a < b) & kLess) | (all_if(a == b) & kEqual) | (all_if(a > b) & kGreater);
+  return (relations & (relation | (all_if(relation == 0) & kUnordered))) != 0 ? 1 : 0;
 }
 
 template <Type T>
@@ -40,6 +50,10 @@ u8 take_relations(Instruction& in, Type type) {
 }
 
 Slot compare(Instruction& in, Slot result, Slot a, Slot b, Mode mode) {
+  if (mode.type == F32) {
+    return in.compute(mode.ftz ? rule<f32_relate<true>>() : rule<f32_relate<false>>(), result,
+                      {a, b, in.constant(mode.variant)});
+  }
   if (is_float(mode.type)) {
     return in.compute(for_float(in, mode.type, [](auto type) { return rule<floats_relate<type()>>(); }), result, {a, b},
                       mode);

@@ -1,5 +1,5 @@
 // cvt, between any two of the integer and float types, and pairs of them.
-#include "instructions/rounding.hpp"
+#include "instructions/usual_floats.hpp"
 
 namespace tile_verify::ptx {
 namespace conversion {
@@ -30,7 +30,10 @@ u64 clamped(__int128_t value, Mode mode) {
 
 u64 integer_saturated(u64 a, Mode mode) { return clamped(integer_value(a, mode), mode); }
 
-float small_integer_to_f32(s64 a) { return static_cast<float>(a); }
+template <class T>
+float to_nearest_f32(T a) {
+  return static_cast<float>(a);
+}
 
 u64 integer_to_float(u64 a, Mode mode) {
   const bool negative = integer_value(a, mode) < 0;
@@ -98,13 +101,8 @@ u32 to_tf32_away(u32 a, Mode mode) {
 
 // The conversions of every dequantizer's inner loop, with their formats known to the compiler.
 template <Type From>
-float to_f32(u64 a) {
-  return static_cast<float>(widened(format_of(From), a));
-}
-
-template <Type To>
-u64 from_f32(float a) {
-  return narrowed(format_of(To), a, Rounding::NearestEven);
+float to_f32(u32 a) {
+  return usual::number(usual::to_f32<From>(a));
 }
 
 Rule float_rule(Mode mode) {
@@ -113,8 +111,8 @@ Rule float_rule(Mode mode) {
       !mode.satfinite) {
     if (mode.type == F32 && mode.source_type == F16) return rule<to_f32<F16>>();
     if (mode.type == F32 && mode.source_type == BF16) return rule<to_f32<BF16>>();
-    if (mode.type == F16 && mode.source_type == F32) return rule<from_f32<F16>>();
-    if (mode.type == BF16 && mode.source_type == F32) return rule<from_f32<BF16>>();
+    if (mode.type == F16 && mode.source_type == F32) return rule<usual::from_f32<F16>>();
+    if (mode.type == BF16 && mode.source_type == F32) return rule<usual::from_f32<BF16>>();
   }
   return rule<float_to_float>();
 }
@@ -128,9 +126,14 @@ void convert_integer(Instruction& in, Slot result, Slot value, Mode mode) {
     return;
   }
   const bool is_usual = mode.type == F32 && from != U64 && mode.rounding == Rounding::NearestEven && !mode.sat;
-  const Rule chosen = is_integer(mode.type) ? rule<integer_saturated>()
-                      : is_usual            ? rule<small_integer_to_f32>()
-                                            : rule<integer_to_float>();
+  if (is_usual && bits_of(from) == 32 && in.builder().width_of(value) == 32) {
+    in.compute(from == S32 ? rule<to_nearest_f32<s32>>() : rule<to_nearest_f32<u32>>(), result, {value});
+    return;
+  }
+  const Rule chosen = is_integer(mode.type)            ? rule<integer_saturated>()
+                      : is_usual && bits_of(from) < 32 ? rule<to_nearest_f32<s32>>()
+                      : is_usual                       ? rule<to_nearest_f32<s64>>()
+                                                       : rule<integer_to_float>();
   in.compute(chosen, result, {in.compute(extension_of(in, from), in.temporary(64), {value})}, mode);
 }
 

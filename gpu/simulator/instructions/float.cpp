@@ -1,5 +1,5 @@
 // Floating-point arithmetic. An approximate instruction gives the correctly rounded result, and leaves a remark.
-#include "instructions/rounding.hpp"
+#include "instructions/usual_floats.hpp"
 
 namespace tile_verify::ptx {
 namespace floating {
@@ -42,13 +42,6 @@ u64 exactly(u64 x, u64 y, u64 z, Mode mode) {
   } else {
     return finished(kFormat, natively<Which>(a, b, c), mode);
   }
-}
-
-// Rounding to nearest twice does no harm when a double is the first stop. The usual f16 and bf16 sum and product.
-template <Operation Which, Type T>
-u64 plainly(u64 x, u64 y) {
-  return narrowed(format_of(T), natively<Which>(widened(format_of(T), x), widened(format_of(T), y), 0.0),
-                  Rounding::NearestEven);
 }
 
 u64 estimated(u64 x, u64 y, Mode mode) {
@@ -102,10 +95,16 @@ Type take_float_type(Instruction& in) { return in.take_type({F16, BF16, F32, F64
 
 template <Operation Which>
 Rule exact_rule(Instruction& in, Mode mode) {
-  if (mode.rounding == Rounding::NearestEven && !mode.ftz && !mode.sat && !mode.relu) {
-    if (mode.type == F32) return rule<natively<Which, float>>();
-    if constexpr (Which <= kMultiply) {
-      if (mode.type != F64) return mode.type == F16 ? rule<plainly<Which, F16>>() : rule<plainly<Which, BF16>>();
+  if (mode.rounding == Rounding::NearestEven && !mode.sat && !mode.relu) {
+    constexpr auto kNative = natively<Which, float>;
+    if (mode.type == F32)
+      return mode.ftz ? usual::shortcut<usual::flushing<kNative>, exactly<Which, F32>>() : rule<kNative>();
+    if constexpr (Which <= kFusedMultiplyAdd) {
+      constexpr bool kIsFused = Which == kFusedMultiplyAdd;
+      if (mode.type == F16 && !mode.ftz)
+        return usual::shortcut<usual::narrow<kNative, F16, kIsFused>, exactly<Which, F16>>();
+      if (mode.type == BF16 && !mode.ftz)
+        return usual::shortcut<usual::narrow<kNative, BF16, kIsFused>, exactly<Which, BF16>>();
     }
   }
   if constexpr (Which >= kDivide) {
@@ -165,6 +164,17 @@ void decode_quotient_or_root(Instruction& in) {
   in.compute(exact_rule<Which>(in, mode), in.result(), in.sources_from(1, mode.type, Which == kDivide ? 2 : 1), mode);
 }
 
+template <bool IsMax>
+Rule f32_extreme(Mode mode) {
+  return mode.ftz ? usual::shortcut<usual::extreme<IsMax, true>, extreme<F32>>()
+                  : usual::shortcut<usual::extreme<IsMax, false>, extreme<F32>>();
+}
+
+Rule extreme_rule(Instruction& in, Mode mode) {
+  if (mode.type == F32 && !mode.xorsign) return mode.variant != 0 ? f32_extreme<true>(mode) : f32_extreme<false>(mode);
+  return for_float(in, mode.type, [](auto element) { return rule<extreme<element()>>(); });
+}
+
 void decode_extreme(Instruction& in) {
   const Type type = take_float_type(in);
   const Mode mode{.type = element_of(type),
@@ -174,7 +184,7 @@ void decode_extreme(Instruction& in) {
                   .xorsign = in.take("xorsign")};
   const bool of_magnitudes = in.take("abs");
   in.require(in.operand_count() == 4 ? !mode.xorsign && type == F32 : of_magnitudes == mode.xorsign);
-  const Rule chosen = for_float(in, mode.type, [](auto element) { return rule<extreme<element()>>(); });
+  const Rule chosen = extreme_rule(in, mode);
   Slots sources = in.sources_from(1, type, in.operand_count() == 4 ? 3 : 2);
   if (sources.size() == 3) {
     for (Slot& source : sources) source = of_magnitudes ? field_of(in, in.temporary(32), source, 0, 31) : source;

@@ -66,6 +66,14 @@ u64 remainder(T a, T b) {
 void distrust_division_by_zero(Warp& warp, const Op& op, Mask lanes) {
   const Lanes& divisors = warp[op.source(1)];
   const u64 width = low_bits(bits_of(op.mode.type));
+  u64 zeros = 0;
+  for_lanes(lanes, [&](int lane) { zeros |= (divisors[lane] & width) == 0 ? 1 : 0; });
+  if (zeros == 0 && warp.tainted_sources(op) == 0) {
+    const Lanes& answers = warp[op.source(0)];
+    Lanes& result = warp.writable(op.result(0));
+    for_lanes(lanes, [&](int lane) { result[lane] = answers[lane]; });
+    return warp.clear_taint(op.result(0), lanes);
+  }
   for (const int lane : LanesOf{lanes}) {
     Taint taint = warp.taint(op.source(0), lane);
     if ((divisors[lane] & width) == 0 && taint.bits == 0) {
@@ -91,14 +99,22 @@ u64 absolute_difference(T a, T b, u64 c) {
   return c + static_cast<u64>(std::max(a, b)) - static_cast<u64>(std::min(a, b));
 }
 
-// dp4a has four bytes of `a`; dp2a has two halves, against the bytes of `b` from `variant` on.
-template <u32 Terms>
-u64 dot_product(u64 a, u64 b, u64 sum, Mode mode) {
-  for (u32 i = 0; i < Terms; ++i) {
-    sum += extended(a >> 32 / Terms * i, 32 / Terms, is_signed(mode.type)) *
+// dp2a has the two halves of `a`, against the bytes of `b` from `variant` on.
+u64 pair_dot_product(u64 a, u64 b, u64 sum, Mode mode) {
+  for (u32 i = 0; i < 2; ++i) {
+    sum += extended(a >> 16 * i, 16, is_signed(mode.type)) *
            extended(b >> 8 * (mode.variant + i), 8, is_signed(mode.source_type));
   }
   return sum;
+}
+
+template <class A, class B>
+u32 byte_dot_product(u32 a, u32 b, u32 sum) {
+  const auto byte = []<class T>(T word, int i) {
+    return static_cast<u32>(static_cast<T>(static_cast<u32>(word) << (24 - 8 * i)) >> 24);
+  };
+  const auto term = [&](int i) { return byte(static_cast<A>(a), i) * byte(static_cast<B>(b), i); };
+  return sum + term(0) + term(1) + term(2) + term(3);
 }
 
 Type take_whole_type(Instruction& in) { return in.take_type({U16, U32, U64, S16, S32, S64}); }
@@ -199,7 +215,11 @@ void decode_dot_product(Instruction& in) {
   Mode mode{.type = in.take_type({U32, S32}), .source_type = in.take_type({U32, S32})};
   const bool has_four = in.mnemonic() == "dp4a";
   if (!has_four) mode.variant = 2 * in.require_one_of({"lo", "hi"});
-  in.compute(has_four ? rule<dot_product<4>>() : rule<dot_product<2>>(), in.result(), in.sources_from(1, U32, 3), mode);
+  const auto of_bytes = [&]<class A>(A) {
+    return mode.source_type == S32 ? rule<byte_dot_product<A, s32>>() : rule<byte_dot_product<A, u32>>();
+  };
+  const Rule chosen = !has_four ? rule<pair_dot_product>() : mode.type == S32 ? of_bytes(s32{}) : of_bytes(u32{});
+  in.compute(chosen, in.result(), in.sources_from(1, U32, 3), mode);
 }
 
 constexpr Mnemonic kMnemonics[] = {

@@ -1,6 +1,7 @@
 // Turns a function of one thread's values into a rule over a warp's registers.
 #pragma once
 
+#include "decode/wide.hpp"
 #include "instructions/families.hpp"
 
 #include <cmath>
@@ -39,7 +40,9 @@ T from_lane(u64 bits, [[maybe_unused]] Mode mode) {
 template <class T>
 u64 to_lane(T value) {
   if constexpr (std::is_same_v<T, float>) {
-    return std::isnan(value) ? 0x7FFFFFFF : std::bit_cast<u32>(value);
+    const auto bits = std::bit_cast<u32>(value);
+    const u32 is_nan = -static_cast<u32>(static_cast<s32>(bits & 0x7FFFFFFF) > 0x7F800000);  // Without a branch.
+    return (bits & ~is_nan) | is_nan >> 1;
   } else if constexpr (std::is_same_v<T, double>) {
     return std::bit_cast<u64>(value);
   } else {
@@ -58,22 +61,35 @@ struct Lanewise<F> {
     return to_lane(F(from_lane<Arguments>(values[I], mode)...));
   }
 
-  [[gnu::flatten]] static void all(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c, Mask lanes,
-                                   Mode mode) {
+  [[gnu::always_inline]] static void all(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c, Mask lanes,
+                                         Mode mode) {
     constexpr std::index_sequence_for<Arguments...> kPlaces;
     if (lanes == kAllLanes) {
-      Lanes fresh;  // The result may be a source too, which would keep the compiler from vectorizing.
-      for (int lane = 0; lane < kWarpSize; ++lane) fresh[lane] = one({a[lane], b[lane], c[lane]}, mode, kPlaces);
-      result = fresh;
+      // The result may be a source too, but only lane for lane.
+      TILE_VERIFY_INDEPENDENT_LANES
+      for (int lane = 0; lane < kWarpSize; ++lane) result[lane] = one({a[lane], b[lane], c[lane]}, mode, kPlaces);
     } else {
       for (const int lane : LanesOf{lanes}) result[lane] = one({a[lane], b[lane], c[lane]}, mode, kPlaces);
     }
   }
+
+  [[gnu::flatten, gnu::noinline]] static void plain(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c,
+                                                    Mask lanes, Mode mode) {
+    all(result, a, b, c, lanes, mode);
+  }
+  [[gnu::flatten, TILE_VERIFY_WIDE]] static void wide(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c,
+                                                      Mask lanes, Mode mode) {
+    all(result, a, b, c, lanes, mode);
+  }
+
+  // One that looks at its modifiers seldom vectorizes.
+  static constexpr bool kIsSimple = !(std::is_same_v<Arguments, Mode> || ...);
 };
 
-template <auto F>
+template <auto F, bool IsSimple = Lanewise<F>::kIsSimple>
 constexpr Rule rule(Flow flow = Flow::Whole, u8 steering = 0) {
-  return {Lanewise<F>::all, flow, steering};
+  if constexpr (IsSimple) return {Lanewise<F>::plain, flow, steering, Lanewise<F>::wide};
+  return {Lanewise<F>::plain, flow, steering};
 }
 
 inline constexpr u8 kSecondSteers = 2;

@@ -31,7 +31,7 @@ Place row_place(Warp& warp, const Op& op, int lane) {
 bool load_usual(Warp& warp, const Op& op) {
   WarpAccess rows(static_cast<Mask>(low_bits(u64{kRows} * op.result_count)), kRowBytes);
   if ((warp.tainted_lanes(op.source(0)) & rows.lanes) != 0 || !shared_addresses(warp, op, rows) ||
-      !warp.shared.try_read(warp.actor(0, op), rows)) {
+      !warp.shared.try_read(warp.views, warp.actor(0, op), rows)) {
     return false;
   }
   const u8* bytes = warp.shared.bytes();

@@ -13,7 +13,7 @@ u64 element_at(const u8* bytes, std::size_t index) {
 }
 
 template <class T>
-void load_checked(Warp& warp, const Op& op, int lane, Place place) {
+[[gnu::noinline]] void load_checked(Warp& warp, const Op& op, int lane, Place place) {
   constexpr int kSize = sizeof(T);
   Datum datum;
   read(warp, warp.actor(lane, op), place, kSize * op.result_count, datum, {op.order});
@@ -22,6 +22,15 @@ void load_checked(Warp& warp, const Op& op, int lane, Place place) {
     taint.bits = to_lane(static_cast<T>(taint.bits)) & low_bits(op.result_bits);
     warp.put(op.result(i), lane, element_at<T>(datum.bytes.data(), i), taint);
   }
+}
+
+[[gnu::noinline]] void store_checked(Warp& warp, const Op& op, int lane, int size) {
+  const int count = op.source_count - 1;
+  Datum datum;
+  for (int i = 0; i < count; ++i) {
+    datum.set(i * size, size, warp[op.source(i + 1)][lane], warp.taint(op.source(i + 1), lane));
+  }
+  write(warp, warp.actor(lane, op), place_of(op, warp[op.source(0)][lane]), count * size, datum, {op.order});
 }
 
 template <class T>
@@ -36,7 +45,7 @@ void broadcast(Warp& warp, const Op& op, const u8* bytes, Mask lanes) {
 
 // These two serve any lanes that share a local address. They decline an access that needs a closer look.
 template <class T>
-[[gnu::always_inline]] inline bool load_local(Warp& warp, const Op& op, u64 address, Mask lanes) {
+bool load_local(Warp& warp, const Op& op, u64 address, Mask lanes) {
   const int size = op.result_count * int{sizeof(T)};
   const u64 storage = warp.local.storage_of(address, size);
   if (storage == kNoStorage || !warp.local.is_known<sizeof(T)>(storage, op.result_count, lanes)) return false;
@@ -51,7 +60,7 @@ template <class T>
 }
 
 template <class T>
-[[gnu::always_inline]] inline bool store_local(Warp& warp, const Op& op, u64 address, Mask lanes) {
+bool store_local(Warp& warp, const Op& op, u64 address, Mask lanes) {
   const int count = op.source_count - 1;
   const u64 storage = warp.local.storage_of(address, count * int{sizeof(T)});
   if (storage == kNoStorage) return false;
@@ -76,7 +85,7 @@ bool is_consecutive(const Lanes& bases, Mask lanes, int size) {
 
 // `source` gives a lane's bytes.
 template <class T, class Source>
-[[gnu::always_inline]] inline void gather(Warp& warp, const Op& op, Mask lanes, const Source& source) {
+void gather(Warp& warp, const Op& op, Mask lanes, const Source& source) {
   for (int i = 0; i < op.result_count; ++i) {
     Lanes& result = warp.writable(op.result(i));
     for_lanes(lanes, [&](int lane) { result[lane] = element_at<T>(source(lane), i); });
@@ -85,7 +94,7 @@ template <class T, class Source>
 }
 
 template <class T, class Target>
-[[gnu::always_inline]] inline void scatter(const Warp& warp, const Op& op, Mask lanes, const Target& target) {
+void scatter(const Warp& warp, const Op& op, Mask lanes, const Target& target) {
   for (int i = 0; i + 1 < op.source_count; ++i) {
     const Lanes& values = warp[op.source(i + 1)];
     for_lanes(lanes, [&](int lane) { std::memcpy(target(lane) + i * sizeof(T), &values[lane], sizeof(T)); });
@@ -111,6 +120,11 @@ Mask load_global(Warp& warp, const Op& op, Mask lanes) {
       return 0;
     }
   }
+  Offsets offsets;
+  if (const u8* bytes = lanes == kAllLanes ? memory.try_read_near(bases, bias, size, offsets) : nullptr) {
+    gather<T>(warp, op, kAllLanes, [&](int lane) { return bytes + offsets[lane]; });
+    return 0;
+  }
   std::array<const u8*, kWarpSize> sources;
   const Mask served = memory.try_read_each(bases, bias, lanes, size, sources);
   gather<T>(warp, op, served, [&](int lane) { return sources[lane]; });
@@ -133,7 +147,7 @@ Mask load_usual(Warp& warp, const Op& op, Mask lanes) {
     return lanes;
   }
   WarpAccess access(lanes, op.result_count * int{sizeof(T)});
-  if (!shared_addresses(warp, op, access) || !warp.shared.try_read(warp.actor(0, op), access)) return lanes;
+  if (!shared_addresses(warp, op, access) || !warp.shared.try_read(warp.views, warp.actor(0, op), access)) return lanes;
   const u8* bytes = warp.shared.bytes();
   gather<T>(warp, op, lanes, [&](int lane) { return bytes + access.at[lane]; });
   return 0;
@@ -146,7 +160,8 @@ Mask store_usual(Warp& warp, const Op& op, Mask lanes) {
   const Place first = place_of(op, bases[first_lane(lanes)]);
   if (first.space == StateSpace::Shared) {
     WarpAccess access(lanes, size);
-    if (!shared_addresses(warp, op, access) || !warp.shared.try_write(warp.actor(0, op), access)) return lanes;
+    if (!shared_addresses(warp, op, access) || !warp.shared.try_write(warp.views, warp.actor(0, op), access))
+      return lanes;
     u8* bytes = warp.shared.bytes();
     scatter<T>(warp, op, lanes, [&](int lane) { return bytes + access.at[lane]; });
     return 0;
@@ -189,19 +204,11 @@ void load_parameter(Warp& warp, const Op& op, Mask lanes) {
 
 template <class T>
 void store(Warp& warp, const Op& op, Mask lanes) {
-  constexpr int kSize = sizeof(T);
   warp.use(op.source(0), lanes, Use::Address, op);
   ++warp.machine.stores;
   const Mask usual = op.order.scope == Scope::None ? lanes & ~warp.tainted_sources(op) : 0;
   if (usual != 0) lanes = (lanes & ~usual) | store_usual<T>(warp, op, usual);
-  const int count = op.source_count - 1;
-  for (const int lane : LanesOf{lanes}) {
-    Datum datum;
-    for (int i = 0; i < count; ++i) {
-      datum.set(i * kSize, kSize, warp[op.source(i + 1)][lane], warp.taint(op.source(i + 1), lane));
-    }
-    write(warp, warp.actor(lane, op), place_of(op, warp[op.source(0)][lane]), count * kSize, datum, {op.order});
-  }
+  for (const int lane : LanesOf{lanes}) store_checked(warp, op, lane, sizeof(T));
 }
 
 template <class Choose>
@@ -237,20 +244,22 @@ void decode_load(Instruction& in) {
     const u64 start = in.symbol(1)->address + address.offset;
     const u64 size = in.builder().program().parameter_bytes;
     if (start < size && start + transfer.bytes() <= size && start % transfer.bytes() == 0) {
-      const Handler run = for_element(in, transfer.type, []<class T>(T) -> Handler { return load_parameter<T>; });
+      const Handler run =
+          for_element(in, transfer.type, []<class T>(T) -> Handler { return Copies<load_parameter<T>>::best(); });
       in.execute(run, results, {}).immediate = static_cast<s64>(start);
       return;
     }
   }
-  emit_access(in, for_element(in, transfer.type, []<class T>(T) -> Handler { return load<T>; }), address, results, {})
+  emit_access(in, for_element(in, transfer.type, []<class T>(T) -> Handler { return Copies<load<T>>::best(); }),
+              address, results, {})
       .order = transfer.order;
 }
 
 void decode_store(Instruction& in) {
   const Transfer transfer(in);
   const Address address = in.address(0, transfer.space);
-  const Handler run =
-      for_element(in, transfer.type, []<class T>(T) -> Handler { return store<std::make_unsigned_t<T>>; });
+  const Handler run = for_element(in, transfer.type,
+                                  []<class T>(T) -> Handler { return Copies<store<std::make_unsigned_t<T>>>::best(); });
   emit_access(in, run, address, {}, in.sources(1, transfer.type, transfer.count)).order = transfer.order;
 }
 

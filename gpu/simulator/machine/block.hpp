@@ -21,7 +21,7 @@ class Block {
   BlockId copier();  // What its cp.async copies are made by.
   std::uint64_t digest() const;
   Actor a_runnable_thread() const { return warps_[first_lane(runnable_)]->next_actor(); }
-  [[noreturn]] void overrun(Actor looper);
+  [[noreturn, gnu::noinline]] void overrun(Actor looper);
 
  private:
   struct Barrier {

@@ -52,6 +52,8 @@ struct Datum {
   }
 };
 
+using Offsets = std::array<std::uint32_t, kWarpSize>;
+
 // One thread's access, once it is known to be aligned and inside its buffer.
 struct Location {
   Spot spot;

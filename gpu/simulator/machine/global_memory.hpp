@@ -23,7 +23,7 @@ class GlobalMemory {
 
   // These admit the usual access: inside one page of an allocation, of written bits, and far from any race. It is
   // `loads` aligned loads of `size` bytes, which cover `bytes` in all. The caller then moves the bytes.
-  [[gnu::always_inline]] const std::uint8_t* try_read(std::uint64_t address, std::uint64_t bytes, int size, int loads) {
+  const std::uint8_t* try_read(std::uint64_t address, std::uint64_t bytes, int size, int loads) {
     const Window* window = window_on(address, bytes, size);
     if (!window) return nullptr;
     if (Visit* visit = window->visit) {
@@ -33,11 +33,36 @@ class GlobalMemory {
     return window->data + (address - window->begin);
   }
 
-  // The same for each lane's own address, which is its base and the bias. Returns the lanes that it admits.
-  Mask try_read_each(const Lanes& bases, std::uint64_t bias, Mask lanes, int size,
-                     std::array<const std::uint8_t*, kWarpSize>& sources);
+  // The same for a whole warp whose addresses lie close together. Lane i's bytes are then `offsets[i]` past the result.
+  const std::uint8_t* try_read_near(const Lanes& bases, std::uint64_t bias, int size, Offsets& offsets) {
+    const std::uint64_t origin = bases[0] - kPageBytes;
+    std::uint64_t any = 0;
+    std::uint32_t low = ~0U;
+    std::uint32_t high = 0;
+    for_lanes(kAllLanes, [&](int lane) {
+      any |= bases[lane] - origin;
+      offsets[lane] = static_cast<std::uint32_t>(bases[lane] - origin);
+    });
+    for_lanes(kAllLanes, [&](int lane) {
+      low = std::min(low, offsets[lane]);
+      high = std::max(high, offsets[lane]);
+    });
+    if (any >> 31 != 0 || (any & (size - 1)) != 0) return nullptr;
+    const std::uint64_t first = origin + bias + low;
+    const Window* window = window_on(first, high - low + size, size);
+    if (!window) return nullptr;
+    for_lanes(kAllLanes, [&](int lane) { offsets[lane] -= low; });
+    if (window->visit && !admit_near(*window->visit, first % kPageBytes, high - low + size, size, offsets))
+      return nullptr;
+    (*window->loads)[std::countr_zero(static_cast<unsigned>(size))] += kWarpSize;
+    return window->data + (first - window->begin);
+  }
 
-  [[gnu::always_inline]] std::uint8_t* try_write(std::uint64_t address, std::uint64_t bytes, int size) {
+  // The same for each lane's own address, which is its base and the bias. Returns the lanes that it admits.
+  [[gnu::noinline]] Mask try_read_each(const Lanes& bases, std::uint64_t bias, Mask lanes, int size,
+                                       std::array<const std::uint8_t*, kWarpSize>& sources);
+
+  std::uint8_t* try_write(std::uint64_t address, std::uint64_t bytes, int size) {
     const Window* window = window_on(address, bytes, size);
     Visit* visit = window ? window->visit : nullptr;
     if (!visit || (!visit->is_saved && !prepare_to_write(*visit))) return nullptr;
@@ -73,8 +98,8 @@ class GlobalMemory {
     }
   };
 
-  [[gnu::always_inline]] static bool admit(const PageSet& blocked, const PageSet& also_blocked, PageSet& marks,
-                                           std::uint64_t address, std::uint64_t bytes) {
+  static bool admit(const PageSet& blocked, const PageSet& also_blocked, PageSet& marks, std::uint64_t address,
+                    std::uint64_t bytes) {
     const std::uint64_t offset = address % kPageBytes;
     std::uint64_t found = 0;
     for_words(offset, offset + bytes,
@@ -83,16 +108,43 @@ class GlobalMemory {
     return found == 0;
   }
 
+  static bool admit_near(Visit& visit, std::uint64_t first, std::uint64_t bytes, int size, const Offsets& offsets) {
+    PageSet& read = visit.touched[0];
+    std::uint64_t blocked = 0;
+    std::uint64_t unread = 0;
+    for_words(first, first + bytes, [&](std::uint64_t word, std::uint64_t bits) {
+      blocked |= (visit.page->unwritten[word] | visit.touched[1][word]) & bits;
+      unread |= ~read[word] & bits;
+    });
+    if (blocked != 0 || unread == 0) return blocked == 0;
+    constexpr std::uint64_t kFewWords = 3;
+    const std::uint64_t last_word = (first + bytes - 1) / kBytesAWord;
+    if (last_word - first / kBytesAWord >= kFewWords) {
+      for (const std::uint32_t offset : offsets)
+        read[(first + offset) / kBytesAWord] |= bits_of_access(first + offset, size);
+      return true;
+    }
+    for (std::uint64_t word = first / kBytesAWord; word <= last_word; ++word) {
+      std::uint64_t bits = 0;
+      for_lanes(kAllLanes, [&](int lane) {
+        const std::uint64_t at = first + offsets[lane];
+        bits |= bits_of_access(at, size) & -static_cast<std::uint64_t>(at / kBytesAWord == word);
+      });
+      read[word] |= bits;
+    }
+    return true;
+  }
+
   Window& slot_of(std::uint64_t address) { return windows_[(address / kPageBytes ^ address >> 20) % kWindows]; }
-  [[gnu::always_inline]] const Window* window_on(std::uint64_t address, std::uint64_t bytes, int size) {
+  const Window* window_on(std::uint64_t address, std::uint64_t bytes, int size) {
     Window& window = slot_of(address);
     if (!window.holds(address, bytes) && !(open(window, address) && window.holds(address, bytes))) return nullptr;
     return (address & (size - 1)) == 0 && window.data ? &window : nullptr;
   }
-  bool open(Window& window, std::uint64_t address);
+  [[gnu::noinline]] bool open(Window& window, std::uint64_t address);
   const Window& window_at(const Location& at);
   Visit& visit_of(simulator::Area& area, std::uint64_t address);
-  bool prepare_to_write(Visit& visit);
+  [[gnu::noinline]] bool prepare_to_write(Visit& visit);
   Cell* touch(Visit& visit, const Location& at, simulator::Touch how);
   void check_streams(const Visit& visit, Actor actor, const Location& at, simulator::Touch how, const Datum& datum);
   void store_taint(simulator::Page& page, Actor actor, std::uint64_t offset, const Datum& datum);

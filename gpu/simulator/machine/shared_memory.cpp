@@ -6,14 +6,16 @@
 namespace tile_verify::ptx {
 namespace {
 
-constexpr std::size_t kLongestLog = 1 << 13;
-constexpr std::uint32_t kWidestSpread = 2048;  // An access whose lanes lie further apart is tested lane by lane.
+constexpr std::size_t kLongestSearch = 256;
 constexpr std::uint32_t kPlaceBits = (1U << kSharedTagShift) - 1;
 
 }  // namespace
 
 SharedMemory::SharedMemory(Machine& machine)
-    : machine_(machine), segments_(machine.program.shared), races_(machine.clock, StateSpace::Shared) {
+    : machine_(machine),
+      clock_(machine.clock),
+      segments_(machine.program.shared),
+      races_(machine.clock, StateSpace::Shared) {
   Segment& dynamic = segments_[kDynamicShared];
   dynamic.size = machine.launch.shape.shared_bytes;
   bytes_.resize(aligned_up(dynamic.storage + dynamic.size, kBytesAWord));
@@ -41,10 +43,10 @@ void SharedMemory::pass_barrier(const Viewpoint& everyones) {
   std::ranges::fill(read_, 0);
   std::ranges::fill(written_, 0);
   std::erase_if(log_, [&](Logged& each) {
-    const Stamp& stamp = each.stamp;
+    if (each.first.block == everyones.block) return true;
     WarpAccess& access = each.access;
-    access.lanes = everyones.unordered(stamp.block, stamp.warp, access.lanes, stamp.time);
-    Set& set = stamp.kind == AccessKind::Read ? read_ : written_;
+    access.lanes = everyones.unordered(each.first.block, each.first.thread / kWarpSize, access.lanes, each.time);
+    Set& set = each.kind == AccessKind::Read ? read_ : written_;
     for (const int lane : LanesOf{access.lanes}) set.add(access.at[lane], access.at[lane] + access.size);
     return access.lanes == 0;
   });
@@ -67,65 +69,58 @@ Location SharedMemory::locate(std::uint64_t address, int size) const {
           static_cast<std::uint64_t>(at)};
 }
 
-std::optional<SharedMemory::Extent> SharedMemory::place(WarpAccess& access) const {
-  const std::uint32_t tag = access.at[first_lane(access.lanes)] >> kSharedTagShift;
-  if (tag >= kSharedTags || looks_ahead_) return std::nullopt;
-  const std::uint32_t base = shared_address(tag, 0);
-  std::uint32_t low = ~0U;
-  std::uint32_t high = 0;
-  std::uint32_t any = 0;
-  for_lanes(access.lanes, [&](int lane) {
-    const std::uint32_t at = access.at[lane] -= base;
-    low = std::min(low, at);
-    high = std::max(high, at);
-    any |= at;
+// Whether a read comes after each write that it may touch, or a write after each read, in one of the two usual ways:
+// each thread keeps to its own bytes, or the warp has met in between.
+bool SharedMemory::follows_logged(const Views& views, Actor first, const WarpAccess& access, AccessKind kind) const {
+  if (!used_cells_.empty() || log_.size() > kLongestSearch) return false;
+  const Viewpoint from = views.viewpoint(0);
+  return std::ranges::all_of(log_, [&](const Logged& each) {
+    const Extent theirs = each.access.extent;
+    if (each.kind == kind || theirs.end <= access.extent.begin || access.extent.end <= theirs.begin) return true;
+    if (each.first.block != from.block || each.first.thread != first.thread) return false;
+    if (each.time < from.warp_floor) return true;
+    const WarpAccess& read = kind == AccessKind::Read ? access : each.access;
+    const WarpAccess& write = kind == AccessKind::Read ? each.access : access;
+    std::uint32_t differences = read.lanes & ~write.lanes;
+    if (differences == 0) for_lanes(read.lanes, [&](int lane) { differences |= read.at[lane] ^ write.at[lane]; });
+    return differences == 0 && read.size <= write.size;
   });
-  const Extent variable = extents_[tag];
-  if ((any & (access.size - 1)) != 0 || low < variable.begin || high >= variable.end) return std::nullopt;
-  const Extent extent{low, high + access.size};
-  return extent.end <= variable.end ? std::optional(extent) : std::nullopt;
 }
 
-void SharedMemory::log(Actor first, const WarpAccess& access, AccessKind kind, BlockId block) {
-  const Stamp stamp{
-      .block = block, .time = machine_.clock.now(), .site = first.site, .warp = first.thread / kWarpSize, .kind = kind};
-  log_.push_back({stamp, access});
-}
-
-bool SharedMemory::try_read(Actor first, WarpAccess& access) {
-  const std::optional<Extent> extent = place(access);
-  if (!extent) return false;
-  if (log_.size() >= kLongestLog) spread_log();
-  const auto [begin, end] = *extent;
-  if (end - begin <= kWidestSpread && !unknown_.any_in(begin, end) && !written_.any_in(begin, end)) {
-    read_.add(begin, end);
-  } else {
-    std::uint64_t blocked = 0;
-    for (const int lane : LanesOf{access.lanes}) {
-      const std::uint32_t word = access.at[lane] / kBytesAWord;
-      const std::uint64_t bits = bits_of_access(access.at[lane], access.size);
-      blocked |= (unknown_[word] | written_[word]) & bits;
-      read_[word] |= bits;
-    }
-    if (blocked != 0) return false;
-  }
-  log(first, access, AccessKind::Read, first.block);
-  return true;
-}
-
-bool SharedMemory::try_write(Actor first, WarpAccess& access, std::optional<BlockId> copier) {
-  if (races_.has_releases() || !place(access)) return false;
-  if (log_.size() >= kLongestLog) spread_log();
+bool SharedMemory::admit_lane_by_lane(const Views& views, Actor first, const WarpAccess& access) {
+  std::uint64_t unknown = 0;
+  std::uint64_t written = 0;
   for (const int lane : LanesOf{access.lanes}) {
     const std::uint32_t word = access.at[lane] / kBytesAWord;
     const std::uint64_t bits = bits_of_access(access.at[lane], access.size);
-    if (((read_[word] | written_[word]) & bits) != 0) return false;
+    unknown |= unknown_[word] & bits;
+    written |= written_[word] & bits;
+    read_[word] |= bits;
+  }
+  return unknown == 0 && (written == 0 || follows_logged(views, first, access, AccessKind::Read));
+}
+
+bool SharedMemory::admit_write(const Views& views, Actor first, const WarpAccess& access) {
+  const auto [begin, end] = access.extent;
+  const int lowest = first_lane(access.lanes);
+  std::uint32_t gaps = (end - begin) ^ static_cast<std::uint32_t>(std::popcount(access.lanes) * access.size);
+  for_lanes(access.lanes, [&](int lane) { gaps |= access.at[lane] - begin - (lane - lowest) * access.size; });
+  // Calls `action` with words of a set and the access's bits in them.
+  const auto for_each_part = [&](const auto& action) {
+    if (gaps == 0) return for_words(access.extent.begin, access.extent.end, action);
+    for (const int lane : LanesOf{access.lanes}) {
+      action(access.at[lane] / kBytesAWord, bits_of_access(access.at[lane], access.size));
+    }
+  };
+  std::uint64_t read = 0;
+  std::uint64_t written = 0;
+  for_each_part([&](std::uint64_t word, std::uint64_t bits) {
+    read |= read_[word] & bits;
+    written |= written_[word] & bits;
     written_[word] |= bits;
-  }
-  for (const int lane : LanesOf{access.lanes}) {
-    unknown_[access.at[lane] / kBytesAWord] &= ~bits_of_access(access.at[lane], access.size);
-  }
-  log(first, access, AccessKind::Write, copier.value_or(first.block));
+  });
+  if (written != 0 || (read != 0 && !follows_logged(views, first, access, AccessKind::Write))) return false;
+  for_each_part([&](std::uint64_t word, std::uint64_t bits) { unknown_[word] &= ~bits; });
   return true;
 }
 
@@ -139,7 +134,8 @@ Cell* SharedMemory::cells_at(std::uint64_t at, int size) {
 
 // No logged write has been overwritten, so memory still holds its bits.
 void SharedMemory::spread_log() {
-  for (auto& [stamp, access] : log_) {
+  for (const auto& [access, first, time, kind] : log_) {
+    Stamp stamp{.block = first.block, .time = time, .site = first.site, .warp = first.thread / kWarpSize, .kind = kind};
     for (const int lane : LanesOf{access.lanes}) {
       const std::uint32_t at = access.at[lane];
       Cell* cell = cells_at(at, access.size);

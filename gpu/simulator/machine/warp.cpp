@@ -42,11 +42,7 @@ void Warp::run() {
   turn_start_ = machine.warp_instructions;
   is_spinning_ = true;
   do {
-    while (!ready_.empty()) {
-      const Path path = ready_.back();
-      ready_.pop_back();
-      follow(path);
-    }
+    Copies<follow_ready_paths>::best()(*this);
   } while (waiting_.size() > 1 && meet_across_branches());
   for (const Path path : resting_) schedule(path);
   resting_.clear();
@@ -60,6 +56,14 @@ void Warp::schedule(Path path) {
     place[-1].lanes |= path.lanes;
   } else {
     ready_.insert(place, path);
+  }
+}
+
+void Warp::follow_ready_paths(Warp& warp) {
+  while (!warp.ready_.empty()) {
+    const Path path = warp.ready_.back();
+    warp.ready_.pop_back();
+    warp.follow(path);
   }
 }
 
@@ -95,7 +99,7 @@ void Warp::follow(Path path) {
 }
 
 // Returns whether the same lanes go on together.
-inline bool Warp::step(const Op& op, Path& path) {
+bool Warp::step(const Op& op, Path& path) {
   switch (op.kind) {
     case OpKind::Execute:
       op.execute(*this, op, path.lanes);
@@ -109,7 +113,7 @@ inline bool Warp::step(const Op& op, Path& path) {
   }
 }
 
-inline Mask Warp::lanes_that_branch(const Op& op, Mask lanes) {
+Mask Warp::lanes_that_branch(const Op& op, Mask lanes) {
   if (op.kind == OpKind::Jump) return lanes;
   Mask set = lanes_where((*this)[op.source(0)], lanes);
   if (const Mask suspect = tainted_lanes(op.source(0)) & lanes) {
@@ -123,7 +127,7 @@ inline Mask Warp::lanes_that_branch(const Op& op, Mask lanes) {
   return op.mode.variant != 0 ? set : lanes & ~set;
 }
 
-inline bool Warp::branch(const Op& op, Path& path) {
+bool Warp::branch(const Op& op, Path& path) {
   const Path taken{static_cast<std::uint32_t>(op.immediate), lanes_that_branch(op, path.lanes)};
   const Path fallen{path.next + 1, path.lanes & ~taken.lanes};
   if (taken.lanes != 0 && taken.next <= path.next && turn_is_over(op, taken.lanes)) {

@@ -71,14 +71,15 @@ class Warp {
  private:
   static constexpr std::uint32_t kSpareRegisters = 8;  // After the program's own.
 
+  static void follow_ready_paths(Warp& warp);
   void follow(Path path);
   bool step(const Op& op, Path& path);
   bool branch(const Op& op, Path& path);
   Mask lanes_that_branch(const Op& op, Mask lanes);
   bool turn_is_over(const Op& op, Mask lanes);
-  void schedule(Path path);
-  void exit(Mask lanes);
-  void meet(Path path);
+  [[gnu::noinline]] void schedule(Path path);
+  [[gnu::noinline]] void exit(Mask lanes);
+  [[gnu::noinline]] void meet(Path path);
   void pass_warp_barrier(const Op& op, Mask lanes);
   Mask take_waiting(std::uint32_t op);
   bool meet_across_branches();
@@ -86,8 +87,8 @@ class Warp {
 
   void set_taint(Slot slot, int lane, Taint suspect);
   void unset(Slot slot);
-  void propagate_taint(const Op& op, Mask touched);
-  void blame(Slot slot, Mask lanes, Use how, const Op& op);
+  [[gnu::noinline]] void propagate_taint(const Op& op, Mask touched);
+  [[gnu::noinline]] void blame(Slot slot, Mask lanes, Use how, const Op& op);
 
   Block& block_;
   BlockId block_id_ = 0;
