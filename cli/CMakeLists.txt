@@ -6,7 +6,7 @@ add_executable(tile-verify
 tile_verify_compile_options(tile-verify)
 target_compile_definitions(tile-verify PRIVATE TILE_VERIFY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tile-verify PRIVATE
-  tile_verify_campaign tile_verify_default_cases tile_verify_draw tile_verify_expect tile_verify_families tile_verify_probes
+  tile_verify_campaign tile_verify_default_cases tile_verify_draw tile_verify_expect tile_verify_families tile_verify_subjects
   tile_verify_host tile_verify_ptx_backend tile_verify_cuda_backend CLI11::CLI11 fmt::fmt)
 set_target_properties(tile-verify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Parsing arguments takes no time, and optimising CLI11 takes much.

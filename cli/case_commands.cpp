@@ -3,14 +3,14 @@
 
 #include <algorithm>
 
+#include "campaign/campaign.hpp"
 #include "campaign/sources.hpp"
-#include "case/outputs.hpp"
 #include "commands.hpp"
 #include "draw/draw.hpp"
 #include "files/npy.hpp"
 #include "jobs.hpp"
 #include "numbers.hpp"
-#include "probes/exchange.hpp"
+#include "subjects/open.hpp"
 #include "support/atomic_file.hpp"
 
 namespace tile_verify::cli {
@@ -32,18 +32,13 @@ void expect_tensor(const std::string& file, const std::string& name, const std::
   npy.commit();
 }
 
-RunReport compare_case(const std::string& file, const std::string& actual) {
-  const Case c = open_case(file);
-  return comparison_of(c, read_output_npy(actual, c).bytes);
-}
-
-void refuse_to_overwrite_parts(const auto& c, const std::string& out) {
-  for (const Buffer& buffer : c.buffers) {
-    const auto* stored = std::get_if<StoredBytes>(&buffer.source);
+void refuse_to_overwrite_parts(const workload::Workload& workload, const std::string& out) {
+  for (const workload::Memory& memory : workload.buffers) {
+    const auto* stored = std::get_if<StoredBytes>(&memory.contents.source);
     if (stored != nullptr && stored->file) refuse_to_overwrite(stored->file->path, out);
   }
-  if (!c.kernel) return;
-  for (const UserKernel* launch : launches_of(*c.kernel)) refuse_to_overwrite(launch->path, out);
+  for (const workload::Launch& launch : workload.launches)
+    refuse_to_overwrite(std::get<workload::KernelFile>(launch.code).path, out);
 }
 
 Coords parse_cell(const Space& space, std::string_view text) {
@@ -77,23 +72,23 @@ Exit expect(const std::string& file, const std::optional<std::string>& tensor, c
     expect_tensor(file, *tensor, out);
     return Exit::Right;
   }
-  const std::optional<Case> c = holds_a_consumer(file) ? std::nullopt : std::optional(open_case(file));
+  const std::shared_ptr<const Specimen> specimen = open_specimen(file);
   if (tensor) throw BadInput(fmt::format("{}: --tensor is for a .gguf model, and this is a case", file));
-  if (c) {
-    refuse_to_overwrite_parts(*c, out);
-    write_output_npy(out, *c, expected_output(*c));
-  } else {
-    refuse_to_overwrite_parts(load_consumer_case(file), out);
-    write_consumer_output(file, out);
-  }
+  const auto [workload, outputs] = specimen->workload();
+  refuse_to_overwrite_parts(workload, out);
+  for (BufferId further : std::span(outputs).subspan(1))
+    refuse_to_overwrite_parts(workload,
+                              file_beside(out, workload.buffers[static_cast<std::size_t>(further)].contents.name));
+  specimen->write_expected(out);
   return Exit::Right;
 }
 
 Exit compare(const std::string& file, const std::string& actual) {
-  RunReport run = holds_a_consumer(file) ? compare_consumer_output(file, actual) : compare_case(file, actual);
+  const std::shared_ptr<const Specimen> specimen = open_specimen(not_a_model(file));
+  RunReport run = comparison_of(*specimen, specimen->read_result(actual));
   run.name = actual;
   fmt::print("{}", run_text(run));
-  return run.failure ? Exit::Wrong : run.passed > 0 ? Exit::Right : Exit::NoVerdict;
+  return run.failure ? Exit::Wrong : run.status() == RunStatus::Passed ? Exit::Right : Exit::NoVerdict;
 }
 
 Exit explain(const std::string& file, const std::string& at) {
@@ -106,7 +101,7 @@ Exit draw(const std::string& file, const std::optional<std::string>& actual, con
   refuse_to_overwrite(file, out);
   if (actual) refuse_to_overwrite(*actual, out);
   const Case c = open_case(file);
-  refuse_to_overwrite_parts(c, out);
+  refuse_to_overwrite_parts(workload::workload_of(c, {}).workload, out);
   const std::optional<StoredBytes> stored = actual ? std::optional(read_output_npy(*actual, c)) : std::nullopt;
   write_file(out, draw_page(c, stored ? std::optional(stored->bytes) : std::nullopt,
                             std::filesystem::path(file).filename().string()));

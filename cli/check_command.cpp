@@ -2,10 +2,12 @@
 #include <tile_verify/refusal.hpp>
 
 #include "backends.hpp"
+#include "campaign/backend_runner.hpp"
 #include "campaign/saved_failure.hpp"
 #include "commands.hpp"
 #include "jobs.hpp"
 #include "support/atomic_file.hpp"
+#include "support/escape.hpp"
 #include "terminal.hpp"
 
 namespace tile_verify::cli {
@@ -16,7 +18,11 @@ constexpr Index kCasesFromAFile = 1000;
 
 class Checker {
  public:
-  explicit Checker(const CheckArguments& arguments) : arguments_(arguments) {}
+  explicit Checker(const CheckArguments& arguments) : arguments_(arguments) {
+    if (!arguments.allow.empty()) allow_ = load_allowances(arguments.allow);
+    if (!arguments.write_allow.empty()) recorder_.emplace(arguments.write_allow);
+    report_.allowed = AllowList(allow_);
+  }
 
   CheckReport run() {
     guarded("check", [&] { backends_.emplace(arguments_.backend); });
@@ -27,6 +33,10 @@ class Checker {
       for (const Job& job : jobs) run_job(job);
     }
     report_.interrupted = interrupted();
+    if (recorder_) {
+      recorder_->keep(report_.allowed.uses());
+      fmt::print("{}\n", printable(recorder_->commit()));
+    }
     return report_;
   }
 
@@ -51,13 +61,15 @@ class Checker {
     report_.runs.push_back(std::move(run));
   }
 
-  CampaignOptions options_for(const Job& job) const {
+  CampaignOptions options_for(const Job& job) {
     CampaignOptions options{.seed = arguments_.seed,
                             .cases = arguments_.cases,
                             .shard = arguments_.shard,
                             .threads = arguments_.threads,
                             .coverage = job.file.empty(),
+                            .allow = allow_,
                             .interrupted = interrupted};
+    if (recorder_) options.record_fault = [this](const Fault& fault) { recorder_->record(fault); };
     if (arguments_.seconds) options.time = std::chrono::duration<double>(*arguments_.seconds);
     if (!options.cases && !options.time) options.cases = job.file.empty() ? kGeneratedCases : kCasesFromAFile;
     // Each job starts one shard later, or shard 0 would get every plain case file.
@@ -68,7 +80,7 @@ class Checker {
 
   void run_job(const Job& job) {
     guarded(job.name, [&] {
-      for (const Backend* backend : backends_->chosen(job.own_kernel)) {
+      for (const Backend* backend : backends_->chosen(job.subject->kernel_kind() == KernelKind::Own)) {
         if (!interrupted()) run_on(job, *backend);
       }
     });
@@ -76,26 +88,37 @@ class Checker {
   }
 
   void run_on(const Job& job, const Backend& backend) {
-    const std::unique_ptr<Trials> trials = job.trials_on(backend);
     CampaignOptions options = options_for(job);
-    if (planned_trials(*trials, options) == 0) return;
+    if (planned_trials(*job.subject, options) == 0) return;
+    const FailureDestination destination{.checked_file = job.file, .folder = arguments_.out, .stem = job.stem};
+    EarlyCopy early_copy;
+    options.before_shrinking = [&](const FailureReport& drawn) {
+      const std::string file = early_copy.save(drawn, destination);
+      fmt::print(stderr, "{}\n",
+                 printable(fmt::format("{}: {}{}; shrinking", job.name, drawn.kind,
+                                       file.empty() ? "" : ", saved for now as " + file)));
+    };
     RunReport run = [&] {
       ProgressLine progress(job.name);
       options.progress = [&](Index done, std::optional<Index> total) { progress.show(done, total); };
-      return run_campaign(*trials, options);
+      return run_campaign(*job.subject, BackendRunner(backend), options);
     }();
     run.name = job.name;
     if (!job.file.empty() && run.cases_not_run() > 0 && run.no_verdict.empty())
       run.no_verdict = "not every case was run";
-    if (run.failure)
-      guarded(arguments_.out,
-              [&] { save_failure(run, {.checked_file = job.file, .folder = arguments_.out, .stem = job.stem}); });
+    if (run.failure) guarded(arguments_.out, [&] { save_failure(run, destination); });
+    early_copy.remove();
+    if (run.failure && !run.failure->replay.empty() && !arguments_.allow.empty())
+      run.failure->replay += " --allow=" + shell_word(arguments_.allow);
+    report_.allowed.merge(run.allowed_by_caller);
     fmt::print("{}", run_text(run));
     std::fflush(stdout);
     report_.runs.push_back(std::move(run));
   }
 
   const CheckArguments& arguments_;
+  std::vector<Allowance> allow_;
+  std::optional<AllowRecorder> recorder_;
   std::optional<Backends> backends_;
   Index jobs_seen_ = 0;
   CheckReport report_;
@@ -118,6 +141,10 @@ Exit check(const CheckArguments& arguments) {
   for (const std::string& file : arguments.files) {
     refuse_to_overwrite(file, arguments.junit);
     refuse_to_overwrite(file, arguments.json);
+  }
+  for (const std::string& report : {arguments.junit, arguments.json}) {
+    refuse_to_overwrite(arguments.allow, report);
+    refuse_to_overwrite(arguments.write_allow, report);
   }
   if (!arguments.json.empty() && std::filesystem::path(arguments.json).lexically_normal() ==
                                      std::filesystem::path(arguments.junit).lexically_normal())

@@ -24,6 +24,8 @@ struct CheckArguments {
   std::string out = "failures";
   std::string junit;
   std::string json;
+  std::string allow;
+  std::string write_allow;
 };
 
 struct GenArguments {

@@ -3,8 +3,7 @@
 
 #include <memory>
 
-#include "campaign/campaign.hpp"
-#include "campaign/case_source.hpp"
+#include "campaign/subject.hpp"
 
 namespace tile_verify::cli {
 
@@ -12,8 +11,7 @@ struct Job {
   std::string name;
   std::string file;  // Empty for generated cases.
   std::string stem;  // Of a saved failure's name.
-  bool own_kernel = false;
-  std::function<std::unique_ptr<Trials>(const Backend&)> trials_on;
+  std::shared_ptr<const Subject> subject;
 };
 
 Job generated_job();
@@ -22,12 +20,9 @@ Job generated_job();
 std::vector<Job> jobs_of(const std::string& file, std::vector<UnknownTensor>& unknown);
 
 // Throws BadInput for a model, which a command that takes one has already dealt with.
-bool holds_a_consumer(const std::string& file);
+const std::string& not_a_model(const std::string& file);
 
-// For a command that takes one case.
+// For a command that takes one read.
 Case open_case(const std::string& file);
-
-// The cases of a family or a case file; with no file, the generated ones.
-std::shared_ptr<const CaseSource> open_cases(const std::string& file);
 
 }  // namespace tile_verify::cli

@@ -93,6 +93,8 @@ class CommandLine {
     add_path(command, "--out", check_.out, "DIR", "Where failures are saved (default failures)");
     add_path(command, "--junit", check_.junit, "FILE", "Write a JUnit report");
     add_path(command, "--json", check_.json, "FILE", "Write a JSON report");
+    add_path(command, "--allow", check_.allow, "FILE", "Count the faults that it lists, and fail for none of them");
+    add_path(command, "--write-allow", check_.write_allow, "FILE", "Run on past faults, and add them to such a list");
   }
 
   void add_case_commands() {

@@ -175,3 +175,40 @@ TEST_CASE_METHOD(Cli, "a pool of 1 TiB is checked in under 200 MiB") {
   edit_case("case.json", "[\"b\", 5, 1024]", "[\"b\", 1073741824, 1024]");
   CHECK(run("check case.json --backend host --threads 1", "ulimit -v 204800 &&").exit == 0);
 }
+
+TEST_CASE_METHOD(Cli, "faults that were recorded are allowed and counted, and an entry that matches nothing is named") {
+  folder.write("over.ptx", R"(.version 8.0
+.target sm_80
+.address_size 64
+.visible .entry over(.param .u64 in, .param .u64 out) {
+  .reg .b32 %r<3>; .reg .b64 %rd<3>;
+  ld.param.u64 %rd1, [in]; ld.param.u64 %rd2, [out];
+  ld.global.u32 %r1, [%rd1];
+  ld.global.u32 %r2, [%rd1+4];
+  st.global.u32 [%rd2], %r1;
+  ret;
+})");
+  const std::string family = R"({"version": 1, "space": [["i", 1]], "buffers": {"in": {"role": "data"}},
+      "operand": {"format": "f32", "buffer": "in"}, "kernel": {"ptx": "over.ptx", "entry": "over", "args": ["in", "output"]})";
+  folder.write("over.json", family + "}");
+  const std::string check = "check over.json --backend ptx --cases 7";
+  const Ran recorded = run(check + " --write-allow allow.json");
+  CHECK(recorded.exit == 1);
+  CHECK_THAT(recorded.out, Contains("allow.json has 1 entry, 1 new"));
+  CHECK_THAT(recorded.err, Contains("saved for now as failures/"));
+  CHECK(std::distance(std::filesystem::directory_iterator(folder.path() / "failures"), {}) == 1);
+  const Ran allowed = run(check + " --allow allow.json --json r.json");
+  CHECK(allowed.exit == 0);
+  CHECK_THAT(allowed.out, Contains("ALLOWED  discarded") && Contains("in over at over.ptx:8   7 times"));
+  CHECK_THAT(read("r.json"), Contains(R"("faults": 7)"));
+
+  const std::string elsewhere = R"("allow": [{"kind": "discarded stray read", "source": "over.ptx:7", "reason": "r"}])";
+  folder.write("other.json", "{" + elsewhere + "}");
+  const Ran unused = run(check + " --allow other.json");
+  CHECK(unused.exit == 1);
+  CHECK_THAT(unused.out, Contains("UNUSED  discarded stray read at over.ptx:7") && Contains("--allow=other.json"));
+  folder.write("over.json",
+               family + R"(, "contract": {"allow": [{"kind": "discarded stray read", "reason": "padded"}]}})");
+  CHECK_THAT(run(check).out, Contains("PASS") && Contains("7 times   padded"));
+  CHECK(run(check + " --write-allow case.json").exit == 2);
+}

@@ -13,7 +13,7 @@ macro(add_public_target name)
 endmacro()
 
 add_public_target(oracle tile_verify_builder tile_verify_files tile_verify_report)
-add_public_target(testing tile_verify_public_oracle tile_verify_adapters tile_verify_probes)
+add_public_target(testing tile_verify_public_oracle tile_verify_adapters tile_verify_subjects)
 add_public_target(ptx tile_verify_simulator tile_verify_ptx_backend)
 if(CUDAToolkit_FOUND)
   add_public_target(device tile_verify_device)

@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "campaign/backend_runner.hpp"
 #include "consumers/judge.hpp"
-#include "probes/probe_trials.hpp"
+#include "probes/consumers.hpp"
 
 namespace tile_verify {
 namespace {
@@ -71,11 +72,12 @@ void run_usual_test(const std::filesystem::path& file) {
   for (const Shape& shape : shapes) {
     const family::Member member =
         family.variables().make(picker_of(shape, family.variables().declarations()), {++seed}).value();
-    const Probe probe = family.make({member, {probes::ProbeKind::Normal, true, true}});
+    const probes::ProbeCase specimen(family, {member, {probes::ProbeKind::Normal, true, true}});
+    const Probe& probe = specimen.probe();
     for (const auto& [name, values] : shape) {
       if (name != "lens" && probe[name] != values[0]) throw BadInput("the file does not allow this value of " + name);
     }
-    const Outcome outcome = probes::runner_on(*backend)({&probe, 1}).at(0);
+    const Outcome outcome = BackendRunner(*backend).run(std::array<const Specimen*, 1>{&specimen}).at(0);
     if (const auto* not_run = std::get_if<NotRun>(&outcome)) throw BackendUnavailable(not_run->reason);
     if (is_allclose(probe, std::get<Observed>(outcome))) continue;
     ++failed;

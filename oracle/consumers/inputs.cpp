@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "case/outputs.hpp"
 #include "model/parts.hpp"
 #include "model/window.hpp"
 
@@ -62,14 +63,19 @@ Case case_of(const ConsumerCase& c, const Input& input) {
   return {.space = input.space, .buffers = c.buffers, .operand = input.operand};
 }
 
-Case carrier_of(const ConsumerCase& c) {
-  Case carrier{.space = output_space(c),
-               .buffers = c.buffers,
-               .output = {.type = c.output, .initial = c.initial},
-               .contract = {.discarded_reads = c.discarded_reads},
-               .kernel = c.kernel};
-  make_operand_ones(carrier);
-  return carrier;
+Contract contract_of(const ConsumerCase& c) { return {.discarded_reads = c.discarded_reads, .allow = c.allow}; }
+
+Case launch_frame(const ConsumerCase& c) {
+  return {.space = output_space(c),
+          .buffers = c.buffers,
+          .output = {.type = c.output, .initial = c.initial},
+          .kernel = c.kernel};
+}
+
+std::vector<Buffer> initial_outputs(const ConsumerCase& c) {
+  std::vector<Buffer> outputs;
+  for_each_output(launch_frame(c), [&](const Case& single) { outputs.push_back(initial_output(single)); });
+  return outputs;
 }
 
 Input without_token_masks(const Input& input) {

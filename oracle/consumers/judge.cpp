@@ -8,6 +8,7 @@
 
 #include "blame.hpp"
 #include "consumers/inputs.hpp"
+#include "diagnose/diagnose.hpp"
 #include "diagnose/words.hpp"
 #include "expect/compare.hpp"
 #include "model/box.hpp"
@@ -75,7 +76,7 @@ Bytes output_bytes(OutputType type, std::span<const double> values) {
 
 std::optional<Failure> judge(const ConsumerCase& c, const Reference& reference, const Observed& observed) {
   using namespace consumer;
-  if (const Fault* fault = first_forbidden_fault({.discarded_reads = c.discarded_reads}, observed.faults))
+  if (const Fault* fault = first_forbidden_fault(contract_of(c), observed.faults))
     return Failure{FailureKind::Fault, fault->kind};
   if (wrong_among(c.output, reference, output_values(c.output, reference, observed.output)).empty())
     return std::nullopt;
@@ -84,25 +85,24 @@ std::optional<Failure> judge(const ConsumerCase& c, const Reference& reference, 
 
 Diagnosis diagnose(const ConsumerCase& c, const Reference& reference, const Observed& observed) {
   using namespace consumer;
-  const Case carrier = carrier_of(c);
-  // The carrier has no output of its own, so only the faults are spoken of.
-  Diagnosis found = diagnose(carrier, {.faults = observed.faults});
+  Diagnosis found = diagnose_faults(contract_of(c), observed.faults);
   if (!found.lines.empty()) return found;
   const std::vector<double> got = output_values(c.output, reference, observed.output);
   const std::vector<Index> wrong = wrong_among(c.output, reference, got);
   if (wrong.empty()) return found;
 
+  const Case frame = launch_frame(c);
   const Index first = wrong[0];
   const std::uint32_t bits = model::element_at(observed.output, element_bytes(c.output), first);
   const double bound = reference.bound[first];
   found.lines.push_back(
       {"",
        fmt::format("{}   expected {:.9g} {}   got {}   {} of {} differ",
-                   diagnosis::output_text(carrier, model::cell_at(reference.space, first)), reference.value[first],
-                   bound == 0 ? "exactly" : fmt::format("within {:.2g}", bound), diagnosis::element_text(carrier, bits),
+                   diagnosis::output_text(frame, model::cell_at(reference.space, first)), reference.value[first],
+                   bound == 0 ? "exactly" : fmt::format("within {:.2g}", bound), diagnosis::element_text(frame, bits),
                    count_text(std::ssize(wrong)), count_text(std::ssize(got), "cell"))});
-  const Blame blame = bits == diagnosis::unwritten_bits(carrier) ? Blame{"unwritten", "nothing was written there"}
-                                                                 : blame_row(c, reference, got, first);
+  const Blame blame = bits == diagnosis::unwritten_bits(frame) ? Blame{"unwritten", "nothing was written there"}
+                                                               : blame_row(c, reference, got, first);
   found.lines.push_back({"likely", blame.text.empty() ? "no single cause found" : blame.text});
   found.cause = blame.cause;
   return found;

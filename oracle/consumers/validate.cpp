@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "consumers/inputs.hpp"
+#include "model/refusals/checks.hpp"
 #include "model/window.hpp"
 #include "support/integers.hpp"
 #include "support/text.hpp"
@@ -102,7 +103,7 @@ void validate(const ConsumerCase& c) {
   require(c.output != OutputType::Code, "output.type", "a consumer's output is f32, f16 or bf16");
   for (OutputType type : {c.precision.operands, c.precision.accumulator, c.precision.partials})
     require(type != OutputType::Code, "precision", "its types are f32, f16 or bf16");
-  validate(carrier_of(c));
+  model::check_user_kernel(launch_frame(c));
   if (const auto* attention = std::get_if<Attention>(&c.operation)) {
     check_lengths(case_of(c, attention->k));
     require(live_tokens(case_of(c, attention->k)) == live_tokens(case_of(c, attention->v)), "attention.v",

@@ -81,6 +81,11 @@ Diagnosis diagnose(const Case& c, const Observed& observed) {
   return diagnosis::diagnosis_of(diagnosis::examine_run(c, observed, nullptr));
 }
 
+Diagnosis diagnose_faults(const Contract& contract, std::span<const Fault> faults) {
+  // A case with no space has no cell, tensor or output that a cause could speak of.
+  return diagnose({.contract = contract}, {.faults = {faults.begin(), faults.end()}});
+}
+
 void EarlierFailures::add(const Case& c, const Observed& observed) {
   constexpr Index kMostCells = Index{1} << 15;
   constexpr std::size_t kMostKept = 16;

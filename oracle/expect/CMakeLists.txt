@@ -3,7 +3,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 tile_verify_library(expect
   SOURCES
-    allowance.cpp compare.cpp compared_output.cpp contract.cpp expected.cpp judge.cpp
+    allowance.cpp judged_cells.cpp compare.cpp compared_output.cpp contract.cpp expected.cpp judge.cpp
     vector/conversion.cpp vector/decoder.cpp vector/destination.cpp vector/fetch.cpp vector/kernels.cpp
     vector/layout.cpp vector/program.cpp vector/shuffles.cpp vector/source.cpp vector/tile.cpp vector/window.cpp
     vector/writer.cpp

@@ -67,16 +67,19 @@ std::vector<std::uint32_t> scale_codes_at(const Case& c, const Coords& x) {
   return codes;
 }
 
+bool may_hold_anything(const Contract& contract, const Case& c, const Coords& x) {
+  const std::optional<CodeRange>& range = contract.scale_codes;
+  const auto outside = [&](std::uint32_t code) { return code < range->first || code > range->last; };
+  return range && std::ranges::any_of(scale_codes_at(c, x), outside);
+}
+
 bool excuses(const Contract& contract, const Case& c, const Coords& x, std::uint32_t actual) {
   const OutputType type = c.output.type;
   const model::Place place = model::operand_place(c, x);
   const std::optional<std::uint32_t> exact = model::output_bits_at(c, place);
   if (type == OutputType::Code || !exact) return false;
 
-  if (const auto& range = contract.scale_codes) {
-    const auto outside = [&](std::uint32_t code) { return code < range->first || code > range->last; };
-    if (std::ranges::any_of(scale_codes_at(c, x), outside)) return true;
-  }
+  if (may_hold_anything(contract, c, x)) return true;
   const auto matches = [&](std::uint32_t bits) {
     return same_element(type, bits, actual) || (contract.any_zero_sign && ((bits | actual) & ~sign_bit(type)) == 0);
   };

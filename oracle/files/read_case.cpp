@@ -28,21 +28,6 @@ Read read_read(const Node& node) {
   return read;
 }
 
-Case read_valid_case(const Document& document) {
-  const Node root(document);
-  for (std::string_view operation : {"attention", "matmul"}) {
-    if (root.has(operation))
-      root[operation].refuse(
-          "this is a consumer's file, and a case with an \"operand\" is needed; `check`, `gen`, `expect` and "
-          "`compare` take a consumer");
-  }
-  if (const auto mark = family_mark(root))
-    mark->refuse("this is a family, and one case is needed; `tile-verify gen FILE` writes some of its cases");
-  Case c = read_case(root, read_buffer, words::kFamilyKeys);  // Absent, but what a typo may have meant.
-  validate_in(document, c);
-  return c;
-}
-
 }  // namespace
 
 Space read_space(const Node& node) {
@@ -130,6 +115,21 @@ void validate_in(const Document& document, const Case& c) {
   } catch (const Refused& refused) {
     throw document.locate(refused);
   }
+}
+
+Case read_valid_case(const Document& document) {
+  const Node root(document);
+  for (std::string_view operation : {"attention", "matmul"}) {
+    if (root.has(operation))
+      root[operation].refuse(
+          "this is a consumer's file, and a case with an \"operand\" is needed; `check`, `gen`, `expect` and "
+          "`compare` take a consumer");
+  }
+  if (const auto mark = family_mark(root))
+    mark->refuse("this is a family, and one case is needed; `tile-verify gen FILE` writes some of its cases");
+  Case c = read_case(root, read_buffer, words::kFamilyKeys);  // Absent, but what a typo may have meant.
+  validate_in(document, c);
+  return c;
 }
 
 Case load_case(const std::filesystem::path& file) { return read_valid_case(Document::load(file)); }

@@ -47,12 +47,6 @@ JsonText level_json(const Case& c, const Level& level) {
   return json;
 }
 
-JsonText space_json(const Space& space) {
-  JsonText json = JsonText::list();
-  for (const Axis& axis : space.axes) json.add(JsonText::list({JsonText::string(axis.name), axis.extent}));
-  return json;
-}
-
 JsonText outputs_json(const Case& c) {
   JsonText json = JsonText::object();
   for_each_output(c, [&](const Case& single) {
@@ -72,6 +66,8 @@ JsonText read_json(const Read& read) {
   return json;
 }
 
+}  // namespace
+
 JsonText contract_json(const Contract& contract) {
   JsonText json = JsonText::object();
   if (contract.any_zero_sign) json.add("any_zero_sign", boolean_json(true));
@@ -83,7 +79,11 @@ JsonText contract_json(const Contract& contract) {
   return json;
 }
 
-}  // namespace
+JsonText space_json(const Space& space) {
+  JsonText json = JsonText::list();
+  for (const Axis& axis : space.axes) json.add(JsonText::list({JsonText::string(axis.name), axis.extent}));
+  return json;
+}
 
 void move_large_buffers_to_files(std::span<Buffer> buffers, const std::filesystem::path& case_file) {
   for (std::size_t i = 0; i < buffers.size(); ++i) {

@@ -1,6 +1,7 @@
 // The report for programs. docs/ci.md lists its fields, which later versions keep.
 #include <fmt/format.h>
 
+#include "report/allowed.hpp"
 #include "report/json_parts.hpp"
 #include "support/escape.hpp"
 
@@ -67,6 +68,7 @@ JsonText json_run(const RunReport& run) {
       .add("seconds", JsonText::literal(fmt::format("{:.3f}", run.seconds)))
       .add("not_run", json_counts(run.not_run))
       .add("notes", json_counts(run.notes))
+      .add("allowed", allowances_json(run.allowed_by_contract.uses()))
       .add("coverage", coverage)
       .add("failure", run.failure ? json_failure(*run.failure) : JsonText::literal("null"));
 }
@@ -85,6 +87,7 @@ std::string json_report(const CheckReport& report) {
       .add("status", json_status(report.status()))
       .add("interrupted", JsonText::literal(report.interrupted ? "true" : "false"))
       .add("runs", runs)
+      .add("allowed", allowances_json(report.allowed.uses()))
       .add("unknown_tensors", unknown)
       .text();
 }

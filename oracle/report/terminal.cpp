@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "report/allowed.hpp"
 #include "report/report.hpp"
 #include "support/escape.hpp"
 #include "support/text.hpp"
@@ -90,11 +91,11 @@ std::string run_text(const RunReport& run) {
   if (run.failure && !run.failure->replay.empty()) lines.push_back({"replay", run.failure->replay});
   if (run.status() == RunStatus::Passed && !run.coverage.empty()) add_coverage(lines, run.coverage);
   if (run.status() == RunStatus::Passed && run.drawn) lines.push_back({"digest", fmt::format("{:016x}", run.digest)});
-  return heading(run) + lines_text(lines);
+  return heading(run) + lines_text(lines) + allowances_text(run.allowed_by_contract.uses());
 }
 
 std::string summary_text(const CheckReport& report) {
-  std::string text;
+  std::string text = allowances_text(report.allowed.uses());
   for (const UnknownTensor& tensor : report.unknown_tensors) {
     text += printable(fmt::format("SKIP  {}   type {} is not known", tensor.name, tensor.type)) + '\n';
   }

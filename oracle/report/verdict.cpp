@@ -2,15 +2,18 @@
 
 #include <ostream>
 
+#include "expect/judged_cells.hpp"
 #include "report/report.hpp"
 
 namespace tile_verify {
+
+namespace {
 
 RunReport comparison_of(const Case& c, std::span<const std::uint8_t> output) {
   const Observed observed{.output = Bytes(output.begin(), output.end())};
   const Index cells = c.space.cells();
   const std::optional<Failure> failure = judge(c, observed);
-  if (!failure) return {.name = "output", .passed = 1, .cells = cells};
+  if (!failure) return {.name = "output", .passed = 1, .cells = judged_cells(c)};
   return {.name = "output",
           .failure = FailureReport{.cells_drawn = cells,
                                    .cells = cells,
@@ -18,6 +21,8 @@ RunReport comparison_of(const Case& c, std::span<const std::uint8_t> output) {
                                    .diagnosis = diagnose(c, observed),
                                    .failing = c}};
 }
+
+}  // namespace
 
 Verdict verdict_of(const RunReport& run) {
   Verdict verdict{.passed = run.status() == RunStatus::Passed, .cases = run.passed, .report = run_text(run)};

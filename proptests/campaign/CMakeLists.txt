@@ -1,9 +1,9 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 tile_verify_library(campaign
-  SOURCES campaign.cpp case_trials.cpp coverage.cpp digest.cpp read_features.cpp saved_failure.cpp sources.cpp
-          walk_features.cpp
-  PUBLIC tile_verify_files tile_verify_generator tile_verify_report tile_verify_shrinker
+  SOURCES backend_runner.cpp campaign.cpp coverage.cpp digest.cpp read_features.cpp reads.cpp saved_failure.cpp
+          sources.cpp subject.cpp trials.cpp walk_features.cpp
+  PUBLIC tile_verify_files tile_verify_generator tile_verify_report tile_verify_shrinker tile_verify_workload
   PRIVATE tile_verify_expect fmt::fmt OpenMP::OpenMP_CXX)
 
 # Apart, because it alone needs the built-in kernels, and so CUDA's headers.

@@ -46,6 +46,25 @@ fs::path save_under_new_name(const FailureReport& failure, const fs::path& folde
 
 }  // namespace
 
+std::string EarlyCopy::save(const FailureReport& drawn, const FailureDestination& destination) {
+  if (!drawn.save) return {};
+  const std::string name = fmt::format("{}-{}", file_name_from(destination.stem), drawn.case_index);
+  try {
+    folder_ = destination.folder / fmt::format("{}.unshrunk-{}", name, getpid());
+    make_folder(folder_);
+    drawn.save(folder_ / (name + ".json"));
+    return folder_ / (name + ".json");
+  } catch (const BadInput&) {
+    remove();  // Saving the shrunk failure will meet the same error, and report it.
+    return {};
+  }
+}
+
+void EarlyCopy::remove() {
+  std::error_code ignored;
+  if (!folder_.empty()) fs::remove_all(folder_, ignored);
+}
+
 void save_failure(RunReport& run, const FailureDestination& destination) {
   FailureReport& failure = *run.failure;
   failure.file = destination.checked_file;

@@ -1,7 +1,9 @@
 #include <tile_verify/case_file.hpp>
 #include <tile_verify/check.hpp>
 
-#include "campaign/case_trials.hpp"
+#include "campaign/backend_runner.hpp"
+#include "campaign/campaign.hpp"
+#include "campaign/reads.hpp"
 #include "campaign/sources.hpp"
 #include "case/outputs.hpp"
 #include "drawn_shapes.hpp"
@@ -50,9 +52,10 @@ class UnshrunkCase : public CaseFile {
   }
 };
 
-Verdict check_source(std::string name, const CaseSource& source, const Launcher& launch, const CheckOptions& options) {
+Verdict check_source(std::string name, std::shared_ptr<const CaseSource> source, const Launcher& launch,
+                     const CheckOptions& options) {
   const CallbackBackend backend(launch);
-  RunReport run = run_campaign(CaseTrials(source, backend),
+  RunReport run = run_campaign(Reads(std::move(source)), BackendRunner(backend),
                                {.seed = options.seed, .cases = options.cases, .threads = options.threads});
   run.name = std::move(name);
   return verdict_of(run);
@@ -61,16 +64,16 @@ Verdict check_source(std::string name, const CaseSource& source, const Launcher&
 }  // namespace
 
 Verdict check(const Shapes& shapes, const Launcher& launch, const CheckOptions& options) {
-  return check_source("drawn", DrawnShapes(shapes), launch, options);
+  return check_source("drawn", std::make_shared<DrawnShapes>(shapes), launch, options);
 }
 
 Verdict check(const std::filesystem::path& file, const Launcher& launch, const CheckOptions& options) {
-  if (const std::unique_ptr<CaseSource> family = open_family(file)) return check_source(file, *family, launch, options);
-  return check_source(file, UnshrunkCase(load_case(file)), launch, options);
+  if (const std::shared_ptr<CaseSource> family = open_family(file)) return check_source(file, family, launch, options);
+  return check_source(file, std::make_shared<UnshrunkCase>(load_case(file)), launch, options);
 }
 
 Verdict check(const Constraints& constraints, const Launcher& launch, const CheckOptions& options) {
-  return check_source("generated", ConstrainedCases(constraints), launch, options);
+  return check_source("generated", std::make_shared<ConstrainedCases>(constraints), launch, options);
 }
 
 Launcher launch_on(const Backend& backend) {

@@ -1,7 +1,7 @@
 tile_verify_library(probes
   SOURCES
     alphabet.cpp painter.cpp attention_probes.cpp matmul_probes.cpp filling.cpp read_consumer.cpp write_consumer.cpp
-    consumer_family.cpp examine.cpp probe_trials.cpp check_consumer.cpp exchange.cpp
+    consumer_family.cpp consumers.cpp examine.cpp check_consumer.cpp
   PUBLIC tile_verify_consumers tile_verify_campaign tile_verify_families
   PRIVATE fmt::fmt)
 

@@ -4,34 +4,39 @@
 
 #include <algorithm>
 
+#include "campaign/campaign.hpp"
 #include "campaign/saved_failure.hpp"
 #include "case/outputs.hpp"
 #include "consumers/inputs.hpp"
-#include "consumers/judge.hpp"
-#include "probes/probe_trials.hpp"
+#include "probes/consumers.hpp"
 #include "support/spelling.hpp"
 
 namespace tile_verify {
 namespace {
 
-probes::Runner runner_of(const ProbeLaunch& launch) {
-  return [&launch](std::span<const Probe> probes) {
+class ProbeRunner : public Runner {
+ public:
+  explicit ProbeRunner(const ProbeLaunch& launch) : launch_(launch) {}
+
+  std::string_view name() const override { return "callback"; }
+  std::vector<Outcome> run(std::span<const Specimen* const> specimens) const override {
     std::vector<Outcome> outcomes;
-    for (const Probe& probe : probes) {
-      const ConsumerCase& c = probe.consumer_case();
-      const Index bytes = consumer::output_space(c).cells() * consumer::element_bytes(c.output);
-      Observed run{.output = writable_buffer({}, bytes, probe.consumer_case().initial).read_all()};
-      launch(probe, run);
-      outcomes.emplace_back(std::move(run));
+    for (const Specimen* specimen : specimens) {
+      const Probe& probe = dynamic_cast<const probes::ProbeCase&>(*specimen).probe();
+      Observed observed{.output = consumer::initial_outputs(probe.consumer_case()).front().read_all()};
+      launch_(probe, observed);
+      outcomes.emplace_back(std::move(observed));
     }
     return outcomes;
-  };
-}
+  }
+
+ private:
+  const ProbeLaunch& launch_;
+};
 
 Verdict check_document(Document document, const ProbeLaunch& launch, const ProbeOptions& options) {
   const std::string name = document.name().empty() ? "consumer" : document.name();
-  const probes::BackendName backend("callback");
-  RunReport run = run_campaign(probes::ProbeTrials(std::move(document), backend, runner_of(launch)),
+  RunReport run = run_campaign(probes::Consumers(std::move(document)), ProbeRunner(launch),
                                {.seed = options.seed, .cases = options.cases, .threads = options.threads});
   run.name = name;
   if (run.failure && run.failure->save && !options.failures.empty()) {

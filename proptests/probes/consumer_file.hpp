@@ -3,12 +3,11 @@
 
 #include <tile_verify/probes.hpp>
 
+#include "campaign/subject.hpp"
 #include "families/roles.hpp"
 #include "families/scope.hpp"
 
 namespace tile_verify::probes {
-
-bool is_consumer(const Node& root);
 
 // Refuses another version, and keys that are unknown.
 void check_consumer_keys(const Node& root);
@@ -21,9 +20,6 @@ struct Outline {
 };
 
 Outline read_outline(const Document& document, family::Scope& scope);
-
-// Beside: buffer "q" of "case.json" is "case.q.npy", an array of bytes, for another program to load.
-enum class Buffers : std::uint8_t { Inside, Beside };
 
 // A whole case, which has no roles. Writes the file whole or not at all.
 void save_probe(const Probe& probe, const std::filesystem::path& file, Buffers place = Buffers::Inside);

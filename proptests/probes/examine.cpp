@@ -1,5 +1,4 @@
-#include "examine.hpp"
-
+// Makes a consumer's failure small, and tries the probes that can name its cause.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include "consumer_file.hpp"
 #include "consumers/inputs.hpp"
 #include "families/member_shrinker.hpp"
+#include "probes/consumers.hpp"
 
 namespace tile_verify::probes {
 namespace {
@@ -24,13 +24,8 @@ struct Finding {
   Diagnosis diagnosis;
 };
 
-std::optional<Finding> finding_in(const ConsumerFamily& family, const ProbeDraw& draw, Probe probe,
-                                  const Observed& observed) {
-  const Reference reference = family.reference_of(probe);
-  const std::optional<Failure> failure = judge(probe.consumer_case(), reference, observed);
-  if (!failure) return std::nullopt;
-  Diagnosis diagnosis = diagnose(probe.consumer_case(), reference, observed);
-  return Finding{draw, std::move(probe), *failure, std::move(diagnosis)};
+Finding finding_in(const ProbeCase& specimen, const Failure& failure, const Observed& observed) {
+  return {specimen.draw(), specimen.probe(), failure, specimen.explain(observed)};
 }
 
 // The length of a row of the output, as far as it helps a diagnosis.
@@ -61,16 +56,14 @@ class Examiner {
   // None unless it fails in the same way.
   std::optional<Finding> attempt(const ProbeDraw& draw) const {
     if (interrupted_()) return std::nullopt;
-    std::optional<Probe> probe;
+    std::optional<ProbeCase> specimen;
     try {
-      probe = family_.make(draw);
+      specimen.emplace(family_, draw);
     } catch (const Refused&) {
       return std::nullopt;  // Not a case, so not a smaller failure.
     }
-    const Outcome outcome = runner_(std::span(&*probe, 1)).at(0);
-    const auto* observed = std::get_if<Observed>(&outcome);
-    std::optional<Finding> found = observed ? finding_in(family_, draw, std::move(*probe), *observed) : std::nullopt;
-    return found && found->failure == best_.failure ? found : std::nullopt;
+    const std::optional<Observed> observed = same_failure_of(*specimen, best_.failure, runner_);
+    return observed ? std::optional(finding_in(*specimen, best_.failure, *observed)) : std::nullopt;
   }
 
   // Takes the first that names a cause, short of the kind that already does. Returns whether it took any.
@@ -163,19 +156,15 @@ std::string_view summary_of(ProbeKind kind) {
 
 }  // namespace
 
-FailureReport examine(const ConsumerFamily& family, const Runner& runner, const ProbeDraw& draw,
-                      const Observed& observed, const Interrupted& interrupted) {
-  Finding found = Examiner(family, runner, *finding_in(family, draw, family.make(draw), observed), interrupted).run();
-  const Index cells = found.draw.member.made.space.cells();
-  FailureReport report{.cells_drawn = std::max(draw.member.made.space.cells(), cells),
-                       .cells = cells,
-                       .kind = std::string(name_of(found.failure)),
-                       .diagnosis = std::move(found.diagnosis)};
-  if (family.is_one_case()) return report;
+FailureReport Consumers::examine(const Failed& failed, const Runner& runner, const Interrupted& interrupted) const {
+  Finding first = finding_in(dynamic_cast<const ProbeCase&>(*failed.specimen), failed.failure, failed.observed);
+  Finding found = Examiner(family_, runner, std::move(first), interrupted).run();
+  FailureReport report{.cells = found.draw.member.made.space.cells(), .diagnosis = std::move(found.diagnosis)};
+  if (family_.is_one_case()) return report;
 
   std::vector<ReportLine>& lines = report.diagnosis.lines;
   const ProbeKind kind = found.draw.recipe.kind;
-  if (family.has_probes())
+  if (family_.has_probes())
     lines.insert(lines.begin(), {"probe", fmt::format("{}: {}", kProbeNames[std::size_t(kind)], summary_of(kind))});
   if (!found.draw.member.variables.empty()) lines.insert(lines.begin(), {"with", found.draw.member.variables});
   report.save = [probe = std::move(found.probe)](const std::filesystem::path& file) { save_probe(probe, file); };

@@ -7,6 +7,7 @@
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
 #include "formats/catalog.hpp"
+#include "probes/consumers.hpp"
 #include "support/spelling.hpp"
 
 namespace tile_verify::probes {
@@ -39,8 +40,10 @@ class OutlineReader {
       read_types(c.operation.emplace<Attention>(read_attention(root_["attention"])).q);
     }
     if (const auto contract = root_.find("contract")) {
-      contract->allow_keys({"discarded_reads"});
-      c.discarded_reads = read_contract(*contract).discarded_reads;
+      contract->allow_keys({"discarded_reads", "allow"});
+      Contract read = read_contract(*contract);
+      c.discarded_reads = read.discarded_reads;
+      c.allow = std::move(read.allow);
     }
     if (const auto kernel = root_.find("kernel")) c.kernel = read_kernel(work_, *kernel);
     c.buffers = std::move(work_.buffers);
@@ -136,7 +139,6 @@ class OutlineReader {
 
 }  // namespace
 
-// A misspelled operation counts, so that its refusal can name the right word.
 bool is_consumer(const Node& root) {
   static constexpr auto kOperations = words::list("attention", "matmul");
   return root.is_object() && std::ranges::any_of(root.members(), [](const auto& member) {

@@ -94,9 +94,10 @@ void save_probe(const Probe& probe, const std::filesystem::path& file, Buffers p
                             .add("operands", type_json(c.precision.operands))
                             .add("accumulator", type_json(c.precision.accumulator))
                             .add("partials", type_json(c.precision.partials)));
-  if (c.discarded_reads) json.add("contract", JsonText::object().add("discarded_reads", boolean_json(true)));
+  if (const Contract contract = consumer::contract_of(c); contract != Contract{})
+    json.add("contract", contract_json(contract));
   if (c.kernel)
-    json.add("kernel", kernel_json(consumer::carrier_of(c), with_braces_doubled(*c.kernel), file.parent_path()));
+    json.add("kernel", kernel_json(consumer::launch_frame(c), with_braces_doubled(*c.kernel), file.parent_path()));
   write_file(file, json.add("buffers", buffers_json(c.buffers, file, place)).text());
 }
 

@@ -6,8 +6,10 @@
 #include <tile_verify/rapidcheck.hpp>
 #include <tile_verify/validate.hpp>
 
-#include "campaign/case_trials.hpp"
+#include "campaign/backend_runner.hpp"
+#include "campaign/campaign.hpp"
 #include "campaign/default_cases.hpp"
+#include "campaign/reads.hpp"
 #include "campaign/sources.hpp"
 #include "expect/compare.hpp"
 #include "model/output.hpp"
@@ -66,11 +68,11 @@ TEST_CASE("every code of every type of 16 bits or fewer decodes as in the model"
 
 TEST_CASE("the default campaign runs every case, passes, and reaches every feature") {
   const auto host = host_backend();
-  const GeneratedCases source(default_case);
-  const RunReport run = run_campaign(CaseTrials(source, *host), {.cases = 10000, .coverage = true});
+  const Reads generated(std::make_shared<GeneratedCases>(default_case));
+  const RunReport run = run_campaign(generated, BackendRunner(*host), {.cases = 10000, .coverage = true});
   CHECK_THAT(verdict_of(run), Passes());
   CHECK(run.passed == 10000);
   REQUIRE_FALSE(run.coverage.empty());
   for (const FeatureGroup& group : run.coverage) CHECK(group.missed == std::vector<std::string>{});
-  CHECK_FALSE(run_campaign(CaseTrials(source, *host), {.cases = 3, .coverage = true}).coverage[0].missed.empty());
+  CHECK_FALSE(run_campaign(generated, BackendRunner(*host), {.cases = 3, .coverage = true}).coverage[0].missed.empty());
 }

@@ -1,9 +1,9 @@
 // ptxas folds instructions on constants, so it is an oracle that needs no GPU. Each probe has it compare its own result
 // with the simulator's, and store one of two marks. Which marks the machine code holds is then the answer.
 #include "compile/nvcc.hpp"
-#include "compile/process.hpp"
 #include "snippets/snippet.hpp"
 #include "support/files.hpp"
+#include "support/process.hpp"
 #include "tests/folding_forms.hpp"
 
 #include <fmt/format.h>
@@ -133,7 +133,7 @@ std::unordered_set<std::uint32_t> words_of_machine_code(const std::vector<Probe>
   const testing::ScratchFolder folder;
   const auto file = folder.write("probes.ptx", text);
   const bool compiled =
-      compile::run_program({compile::find_nvcc(), "-cubin", "-arch=sm_90", file}, folder.path(), folder.path() / "log");
+      run_program({compile::find_nvcc(), "-cubin", "-arch=sm_90", file}, folder.path(), folder.path() / "log");
   INFO(testing::read_text(folder.path() / "log").substr(0, 2000));
   REQUIRE(compiled);
   const std::string code = testing::read_text(folder.path() / "probes.cubin");

@@ -28,6 +28,7 @@ bool is_same_site(const Fault& a, const Fault& b) {
 
 // An access of one value is no vector, and its misalignment says nothing of the cause.
 Suspects causes_of_misalignment(const Case& c, const Access& access) {
+  if (c.space.axes.empty()) return {};
   Index value_bytes = access.buffer == output_buffer_name(c) ? output_element_bytes(c) : 0;
   model::for_each_tensor(c, [&](const Tensor& tensor, const model::Path&) {
     if (c.buffer(tensor.buffer).name == access.buffer && (value_bytes == 0 || value_bytes * 8 > bits_of(tensor.type)))

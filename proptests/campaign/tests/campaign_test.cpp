@@ -3,10 +3,14 @@
 #include <tile_verify/generate.hpp>
 
 #include <atomic>
+#include <cmath>
 
-#include "campaign/case_trials.hpp"
+#include "campaign/backend_runner.hpp"
+#include "campaign/campaign.hpp"
+#include "campaign/reads.hpp"
 #include "campaign/saved_failure.hpp"
 #include "campaign/sources.hpp"
+#include "expect/compare.hpp"
 #include "support/files.hpp"
 
 using namespace tile_verify;
@@ -35,8 +39,9 @@ class FakeBackend : public Backend {
 };
 
 RunReport campaign_on(const Backend& backend, const CampaignOptions& options) {
-  static const GeneratedCases source([](std::uint64_t seed, Index index) { return generate_case(seed, index); });
-  return run_campaign(CaseTrials(source, backend), options);
+  static const Reads generated(
+      std::make_shared<GeneratedCases>([](std::uint64_t seed, Index index) { return generate_case(seed, index); }));
+  return run_campaign(generated, BackendRunner(backend), options);
 }
 
 // Traps on a codebook with two cells or more, and gives a wrong value on the barest one, which only shrinking makes.
@@ -83,8 +88,8 @@ TEST_CASE("shrinking keeps the kind of failure, and the saved case replays it") 
   save_failure(run, {.folder = folder.path() / "new", .stem = "../up"});
   const std::filesystem::path saved = run.failure->file;
   CHECK(saved.parent_path() == folder.path() / "new");
-  const CaseFile replayed(load_case(saved));
-  CHECK(run_campaign(CaseTrials(replayed, FakeBackend(break_codebooks)), {}).failure->diagnosis.lines ==
+  const Reads replayed(std::make_shared<CaseFile>(load_case(saved)));
+  CHECK(run_campaign(replayed, BackendRunner(FakeBackend(break_codebooks)), {}).failure->diagnosis.lines ==
         run.failure->diagnosis.lines);
 }
 
@@ -116,4 +121,54 @@ TEST_CASE("an interrupted campaign is no pass, and one that ran out of time is")
   CHECK(stopped.passed == 5);
   CHECK(stopped.status() == RunStatus::NoVerdict);
   CHECK(campaign_on(FakeBackend(), {.time = std::chrono::seconds(0)}).status() == RunStatus::Passed);
+}
+
+TEST_CASE("the judged cells are those that a wrong value fails, and a run with none has no verdict") {
+  Index empty = 0;
+  for (Index index = 0; index < 300; ++index) {
+    Case c = generate_case(5, index);
+    if (output_elements(c) > 4096 || c.output.type == OutputType::Code) continue;
+    // With these, every written cell differs from an unwritten one.
+    c.operand.values.bias = F32::of(std::nanf(""));
+    const Bytes expected = expected_output(c);
+    const auto written = std::ssize(wrong_elements(c, expected, Bytes(expected.size(), kUnwrittenByte)));
+    const RunReport run = run_campaign(Reads(std::make_shared<CaseFile>(c)), BackendRunner(FakeBackend()), {});
+    CAPTURE(index);
+    CHECK(run.cells == written);
+    CHECK(run.status() == (written > 0 ? RunStatus::Passed : RunStatus::NoVerdict));
+    empty += written == 0 ? 1 : 0;
+  }
+  CHECK(empty > 0);
+}
+
+TEST_CASE("an allowed fault is counted and stops nothing, and recording goes on past the others") {
+  const FakeBackend faulty([](const Case& c, Outcome& outcome) {
+    auto& faults = std::get<Observed>(outcome).faults;
+    faults.push_back({.kind = FaultKind::SharedRace, .source = "k.cu:3", .count = 2});
+    if (c.operand.values.codebook) faults.push_back({.kind = FaultKind::Misaligned, .source = "k.cu:9"});
+  });
+  const Allowance race{FaultKind::SharedRace, "", "k.cu:3", "equal values"};
+  const RunReport allowed = campaign_on(faulty, {.cases = 50, .allow = {race, {FaultKind::Misaligned}}});
+  CHECK(allowed.digest == campaign_on(FakeBackend(), {.cases = 50}).digest);
+  CHECK(allowed.allowed_by_caller.uses().at(0).faults == 100);
+
+  const RunReport stopped = campaign_on(faulty, {.cases = 50, .allow = {race}});
+  REQUIRE(stopped.failure);
+  CHECK(stopped.failure->kind == "misaligned access");
+  CHECK_THAT(run_text(stopped), !Catch::Contains("k.cu:3"));
+
+  Index recorded = 0;
+  const RunReport recording =
+      campaign_on(faulty, {.cases = 50, .allow = {race}, .record_fault = [&](const Fault&) { ++recorded; }});
+  CHECK(recorded == allowed.allowed_by_caller.uses().at(1).faults);
+  CHECK(recorded > 1);
+  CHECK(run_text(recording) == run_text(stopped));
+}
+
+TEST_CASE("a failure can be saved as it was drawn, before it is shrunk") {
+  const testing::ScratchFolder folder;
+  const auto save = [&](const FailureReport& drawn) { drawn.save(folder.path() / "drawn.json"); };
+  const RunReport run = campaign_on(FakeBackend(break_codebooks), {.cases = 1000, .before_shrinking = save});
+  CHECK(load_case(folder.path() / "drawn.json").space.cells() == run.failure->cells_drawn);
+  CHECK(run.failure->cells < run.failure->cells_drawn);
 }

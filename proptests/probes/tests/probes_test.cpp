@@ -7,11 +7,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "campaign/campaign.hpp"
 #include "consumer_file.hpp"
 #include "consumers/inputs.hpp"
 #include "files/npy.hpp"
 #include "probes/consumer_family.hpp"
-#include "probes/exchange.hpp"
+#include "probes/consumers.hpp"
 #include "support/files.hpp"
 #include "tests/cpu_kernels.hpp"
 
@@ -290,7 +291,7 @@ TEST_CASE("a case comes back from its file with the same reference") {
       const probes::ConsumerFamily family(Document::parse(format.text, "."));
       for (Index i = 0; i < 8; ++i) {
         const Probe probe = family.make(family.draw(3, i));
-        save_probe(probe, folder.path() / "case.json", i < 4 ? probes::Buffers::Inside : probes::Buffers::Beside);
+        save_probe(probe, folder.path() / "case.json", i < 4 ? Buffers::Inside : Buffers::Beside);
         const probes::ConsumerFamily saved(Document::load(folder.path() / "case.json"));
         const Probe back = saved.make(saved.draw(0, 0));
         CHECK(saved.is_one_case());
@@ -304,17 +305,16 @@ TEST_CASE("a case comes back from its file with the same reference") {
 
 TEST_CASE("an output made elsewhere is judged from files") {
   const ScratchFolder folder;
-  const std::filesystem::path family = folder.write("family.json", attention().text);
   const std::filesystem::path one = folder.path() / "one.json";
   const std::filesystem::path npy = folder.path() / "out.npy";
-  REQUIRE(write_consumer_cases(family, 1, 1, [&](Index) { return std::filesystem::path(one); }) == 1);
+  probes::Consumers(Document::parse(attention().text, ".")).draw(1, 0)->save(one, Buffers::Beside);
   CHECK(read_npy(folder.path() / "one.table.npy").dtype == "|u1");
-  CHECK_THROWS_WITH(write_consumer_output(family, npy), Contains("one case is needed"));
-  write_consumer_output(one, npy);
-  CHECK(compare_consumer_output(one, npy).passed == 1);
+  const auto specimen = probes::Consumers(Document::load(one)).draw(0, 0);
+  specimen->write_expected(npy);
+  CHECK(comparison_of(*specimen, specimen->read_result(npy)).status() == RunStatus::Passed);
   std::string bytes = read_text(npy);
   bytes.back() = 0x50;
-  CHECK(compare_consumer_output(one, folder.write("wrong.npy", bytes)).failure.has_value());
+  CHECK(comparison_of(*specimen, specimen->read_result(folder.write("wrong.npy", bytes))).failure.has_value());
   CHECK_THROWS_WITH(load_case(one), Contains("a consumer's file"));
 }
 

@@ -24,8 +24,11 @@ Space output_space(const ConsumerCase& c);
 // Its output is the input's values as f32.
 Case case_of(const ConsumerCase& c, const Input& input);
 
-// What a backend needs to run the kernel: the buffers, and an output of the right size. Its operand means nothing.
-Case carrier_of(const ConsumerCase& c);
+Contract contract_of(const ConsumerCase& c);
+// The names, shapes and sizes that a kernel's arguments and an output's file refer to. It has no operand.
+Case launch_frame(const ConsumerCase& c);
+// As they are before the kernel runs.
+std::vector<Buffer> initial_outputs(const ConsumerCase& c);
 
 // The same input with nothing masked along the positions, out to the end of its table or its dims.
 Input without_token_masks(const Input& input);

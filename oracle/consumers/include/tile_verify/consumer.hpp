@@ -52,6 +52,7 @@ struct ConsumerCase {
   bool discarded_reads = false;  // As in Contract.
   std::optional<UserKernel> kernel;
   Initial initial = Initial::Unwritten;  // Of the output.
+  std::vector<Allowance> allow;          // As in Contract.
 
   // Adds the case's buffers, and returns its operand over them. A name that is taken gets a '_'.
   Input add_input(const Case& c);

@@ -22,6 +22,9 @@ class EarlierFailures {
   Index stride_ = 1;
 };
 
+// The faults alone, for a run of something other than a read. Empty where the contract allows them all.
+Diagnosis diagnose_faults(const Contract& contract, std::span<const Fault> faults);
+
 // As diagnose(), but a cause must also fit the earlier failures, and the case when it is run on other data.
 Diagnosis diagnose_shrunk(const Case& c, const Observed& observed, const Backend& backend,
                           const EarlierFailures& earlier);

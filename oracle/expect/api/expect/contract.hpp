@@ -7,6 +7,8 @@ namespace tile_verify {
 
 bool relaxes_values(const Contract& contract);
 
+bool may_hold_anything(const Contract& contract, const Case& c, const Coords& x);
+
 // Whether `contract`, which need not be the case's own, lets cell x hold these bits.
 bool excuses(const Contract& contract, const Case& c, const Coords& x, std::uint32_t actual);
 

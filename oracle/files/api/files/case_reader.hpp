@@ -54,6 +54,9 @@ void check_root_keys(const Node& root, Names more_keys);
 // A whole case, not yet validated. The root may also have `more_keys`, which the caller reads.
 Case read_case(const Node& root, const BufferReader& buffer_reader = read_buffer, Names more_keys = {});
 
+// A file that is one case. Refuses a family.
+Case read_valid_case(const Document& document);
+
 // validate(), with the document's name and line in a refusal.
 void validate_in(const Document& document, const Case& c);
 

@@ -25,6 +25,8 @@ JsonText buffer_json(const Buffer& buffer, const std::filesystem::path& folder);
 // Saves beside the case file, as .npy, the bytes that nothing else can hold.
 void move_large_buffers_to_files(std::span<Buffer> buffers, const std::filesystem::path& case_file);
 
+JsonText space_json(const Space& space);
+JsonText contract_json(const Contract& contract);
 JsonText axis_json(const Case& c, AxisId axis);
 JsonText index_source_json(const Case& c, const IndexSource& source);
 JsonText operand_json(const Case& c, const Operand& operand);

@@ -11,6 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "allow/allow_list.hpp"
+
 namespace tile_verify {
 
 struct FailureReport {
@@ -34,6 +36,8 @@ struct FeatureGroup {
 
 enum class RunStatus : std::uint8_t { Passed, Failed, Refused, NoVerdict };
 
+inline constexpr std::string_view kNoCellJudged = "no cell was judged: each is masked and untouched, or excused";
+
 // One source of cases on one backend.
 struct RunReport {
   std::string name;
@@ -41,7 +45,7 @@ struct RunReport {
   std::uint64_t seed = 0;
   bool drawn = false;  // Its cases depend on the seed.
   Index passed = 0;
-  Index cells = 0;                       // Of the cases that passed.
+  Index cells = 0;                       // That were judged, in the cases that passed.
   std::uint64_t digest = 0;              // Of their outputs and traces. Those of shards add up, modulo 2^64.
   std::map<std::string, Index> not_run;  // Cases, by reason.
   std::map<std::string, Index> notes;    // Cases, by what qualifies their verdict.
@@ -50,6 +54,8 @@ struct RunReport {
   std::string refusal;                   // The message, for bad input.
   std::string no_verdict;                // Why the run is no pass, though nothing failed.
   double seconds = 0;
+  AllowList allowed_by_contract;
+  AllowList allowed_by_caller;  // Only the entries that a fault was held to.
 
   RunStatus status() const;
   Index cases_not_run() const;
@@ -64,13 +70,11 @@ struct CheckReport {
   std::vector<RunReport> runs;
   std::vector<UnknownTensor> unknown_tensors;
   bool interrupted = false;
+  AllowList allowed;  // What the caller allows, over all the runs.
 
   // A wrong kernel outranks bad input, which outranks a missing verdict.
   RunStatus status() const;
 };
-
-// Judges an output alone.
-RunReport comparison_of(const Case& c, std::span<const std::uint8_t> output);
 
 Verdict verdict_of(const RunReport& run);
 

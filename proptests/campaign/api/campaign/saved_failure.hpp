@@ -14,4 +14,15 @@ struct FailureDestination {
 // Fills in the failure's `file` and `replay`. An older failure in the folder is never overwritten by another.
 void save_failure(RunReport& run, const FailureDestination& destination);
 
+// A failure as it was drawn, kept on disk while it shrinks, in case the program is killed.
+class EarlyCopy {
+ public:
+  // Returns its file. Empty if the checked file is the failure, or if the folder cannot be written.
+  std::string save(const FailureReport& drawn, const FailureDestination& destination);
+  void remove();
+
+ private:
+  std::filesystem::path folder_;  // Of its own, since a large case has its buffers beside it.
+};
+
 }  // namespace tile_verify
