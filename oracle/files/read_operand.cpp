@@ -2,6 +2,7 @@
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
 #include "formats/catalog.hpp"
+#include "formats/format_use.hpp"
 
 namespace tile_verify {
 namespace {
@@ -40,7 +41,7 @@ NamedLayout read_named_layout(const Case& c, const Node& node) {
 }
 
 NamedFormat read_named_format(const Case& c, const Node& node, const Format& entry) {
-  NamedFormat format{std::string(entry.name), read_buffer_id(c, node["buffer"])};
+  NamedFormat format{std::string(entry.name), c.operand.values.codes.buffer};
   for (std::string_view part : entry.parts) {
     if (const auto buffer = node.find(part)) format.parts.emplace(part, read_buffer_id(c, *buffer));
   }
@@ -57,8 +58,9 @@ void append_window(const Case& c, const Node& node, std::vector<AxisWindow>& win
 }
 
 // The format that the operand names, or null, once its keys are known to fit.
-const Format* check_operand_keys(const Node& node) {
+const Format* check_operand_keys(const Node& node, Names more_keys) {
   KeyList keys = layout_keys(node);
+  add_keys(keys, more_keys);
   const Format* format = nullptr;
   if (const auto named = node.find("format")) {
     const std::string name = named->text();
@@ -72,13 +74,13 @@ const Format* check_operand_keys(const Node& node) {
   return format;
 }
 
-}  // namespace
-
-void read_operand(Case& c, const Node& node) {
-  const Format* format = check_operand_keys(node);
+// Where the buffer is known, the dims may go without saying too.
+void read_operand_in(Case& c, const Node& node, std::optional<BufferId> buffer, Names more_keys) {
+  const Format* format = check_operand_keys(node, more_keys);
   c.operand = {};
   Tensor& codes = c.operand.values.codes;
-  codes.buffer = read_buffer_id(c, node["buffer"]);
+  codes.buffer = buffer && !node.has("buffer") ? *buffer : read_buffer_id(c, node["buffer"]);
+  if (buffer && codes.buffer != buffer) node["buffer"].refuse(R"(the codes go to "output")");
   if (format == nullptr || node.has("type")) {
     codes.type = read_type(node["type"]);
   } else {
@@ -89,7 +91,8 @@ void read_operand(Case& c, const Node& node) {
     at_place(node["layout"], [&] { apply_layout(c, layout); });
     if (c.operand.paging) node.refuse_together("table", "paging");
   } else {
-    if (format == nullptr && !node.has("dims"))
+    if (buffer) codes.dims = row_major_dims(c.space);
+    if (format == nullptr && !buffer && !node.has("dims"))
       node.refuse(R"(the key "dims" is missing; for a dense array, write "layout": "row_major")");
     if (const auto dims = node.find("dims")) codes.dims = read_dims(c, *dims);
     if (const auto offset = node.find("offset")) codes.offset = offset->integer();
@@ -102,6 +105,14 @@ void read_operand(Case& c, const Node& node) {
   }
   append_window(c, node, c.operand.window);
   if (const auto paging = node.find("paging")) c.operand.paging = read_paging(c, *paging);
+}
+
+}  // namespace
+
+void read_operand(Case& c, const Node& node) { read_operand_in(c, node, std::nullopt, {}); }
+
+void read_destination(Case& c, const Node& node, BufferId buffer, Names more_keys) {
+  read_operand_in(c, node, buffer, more_keys);
 }
 
 void read_output(Case& c, const Node& node, Names more_keys) {

@@ -61,6 +61,12 @@ Encoded q8_0(FormatUse& use) {
   return {.codes = b.field(2, Type::I8, {{32, 1}}), .scales = {b.half(0)}};
 }
 
+// The second half of a block is a sum, which decoding does not use.
+Encoded q8_1(FormatUse& use) {
+  const Blocks b{use, 32, 36};
+  return {.codes = b.field(4, Type::I8, {{32, 1}}), .scales = {b.half(0)}};
+}
+
 Encoded q2_k(FormatUse& use) {
   const Blocks b{use, 256, 84};
   const Encoded scale{.codes = b.field(0, Type::U4, {{16, 2}, {16, 0}}), .scales = {b.half(80)}};
@@ -183,6 +189,7 @@ std::vector<Format> gguf_formats() {
       gguf_format("q5_0", "Q5_0", q5_0, 32, "GGUF: 5 bits minus 16, an f16 scale for 32"),
       gguf_format("q5_1", "Q5_1", q5_1, 32, "GGUF: 5 bits, an f16 scale and minimum for 32"),
       gguf_format("q8_0", "Q8_0", q8_0, 32, "GGUF: i8, an f16 scale for 32"),
+      {.name = "q8_1", .summary = "GGUF: Q8_0 with an f16 sum, for activations", .describe = q8_1, .block = 32},
       gguf_format("q2_k", "Q2_K", q2_k, 256, "GGUF: 2 bits, a 4-bit scale and minimum for 16"),
       gguf_format("q3_k", "Q3_K", q3_k, 256, "GGUF: 3 bits minus 4, a 6-bit scale for 16"),
       gguf_format("q4_k", "Q4_K", q4_k, 256, "GGUF: 4 bits, a 6-bit scale and minimum for 32"),

@@ -1,5 +1,6 @@
 #include "families/template.hpp"
 
+#include "families/other_files.hpp"
 #include "families/roles.hpp"
 #include "families/scope.hpp"
 #include "files/case_reader.hpp"
@@ -12,14 +13,7 @@ Case read_member(const Document& document, Scope& scope, const Filling& filling)
   std::vector<RoleBuffer> to_fill;
   std::uint32_t buffers_read = 0;
   const auto read_any_buffer = [&](std::string_view name, const Node& node) -> Buffer {
-    const auto id = static_cast<BufferId>(buffers_read++);
-    const std::optional<Role> role = role_of(node);
-    if (!role) return read_buffer(name, node);
-    const Type type = index_type_of(node, *role);
-    if (role == Role::Lengths || role == Role::Totals)
-      return {std::string(name), store_integers(type, scope.value_of(name).items, node)};
-    to_fill.push_back({id, *role, node});
-    return {std::string(name), StoredBytes::owning({}, type), {}, read_buffer_use(node)};
+    return read_buffer_or_role(name, node, static_cast<BufferId>(buffers_read++), scope, to_fill);
   };
   Case c = read_case(Node(document, &scope), read_any_buffer, words::kFamilyKeys);
   fill_roles(c, to_fill, filling, document);

@@ -2,14 +2,12 @@
 #include <fmt/format.h>
 #include <tile_verify/probes.hpp>
 
-#include <algorithm>
-
 #include "campaign/campaign.hpp"
 #include "campaign/saved_failure.hpp"
 #include "case/outputs.hpp"
 #include "consumers/inputs.hpp"
+#include "families/other_files.hpp"
 #include "probes/consumers.hpp"
-#include "support/spelling.hpp"
 
 namespace tile_verify {
 namespace {
@@ -46,26 +44,11 @@ Verdict check_document(Document document, const ProbeLaunch& launch, const Probe
   return verdict_of(run);
 }
 
-[[noreturn]] void refuse_name(std::string_view what, std::string_view name, std::span<const std::string_view> names) {
-  throw BadInput(fmt::format("there is no {} {}; {}", what, excerpt(name), suggestion(name, names)));
-}
-
 }  // namespace
 
-Index Probe::operator[](std::string_view variable) const {
-  if (const auto found = variables_.find(variable); found != variables_.end()) return found->second;
-  std::vector<std::string_view> names;
-  for (const auto& [name, value] : variables_) names.emplace_back(name);
-  refuse_name("integer variable", variable, names);
-}
+Index Probe::operator[](std::string_view variable) const { return family::integer_named(variables_, variable); }
 
-const Buffer& Probe::buffer_named(std::string_view name) const {
-  if (const auto found = std::ranges::find(case_.buffers, name, &Buffer::name); found != case_.buffers.end())
-    return *found;
-  std::vector<std::string_view> names(case_.buffers.size());
-  std::ranges::transform(case_.buffers, names.begin(), &Buffer::name);
-  refuse_name("buffer", name, names);
-}
+const Buffer& Probe::buffer_named(std::string_view name) const { return family::buffer_named(case_.buffers, name); }
 
 Verdict check_consumer(const std::filesystem::path& file, const ProbeLaunch& launch, const ProbeOptions& options) {
   return check_document(Document::load(file), launch, options);

@@ -35,18 +35,6 @@ std::vector<ProbeKind> read_kinds(const Node& root) {
   return chosen;
 }
 
-Probe::Variables integers_in(family::Scope& scope, std::span<const std::string> names) {
-  Probe::Variables variables;
-  for (const std::string& name : names) {
-    try {
-      if (const family::Value& value = scope.value_of(name); !value.is_list) variables.emplace(name, value.items[0]);
-    } catch (const Refused&) {
-      continue;  // A word or a float.
-    }
-  }
-  return variables;
-}
-
 }  // namespace
 
 ConsumerFamily::ConsumerFamily(Document document) : template_(with_keys_checked(std::move(document)), read_main_space) {
@@ -58,15 +46,10 @@ ConsumerFamily::ConsumerFamily(Document document) : template_(with_keys_checked(
     score_limit_ = limit->real();
     if (!(score_limit_ >= 1)) limit->refuse_as_not("a number of 1 or more");
   }
-  bool has_roles = false;
-  for (const auto& [name, buffer] : root["buffers"].members()) {
-    has_roles |= family::role_of(buffer).has_value();
+  for (const auto& [name, buffer] : root["buffers"].members())
     has_probes_ |= family::role_of(buffer) == family::Role::Data;
-  }
-  const ProbeDraw first = draw(0, 0);
-  const auto is_fixed = [](const family::Pick& pick) { return pick.domain.steps() == 0; };
-  is_one_case_ = !has_roles && std::ranges::all_of(first.member.draw.picks, is_fixed);
-  make(first);
+  is_one_case_ = family::is_one_case(template_);
+  make(draw(0, 0));
 }
 
 std::vector<Recipe> ConsumerFamily::recipes() const {
@@ -93,7 +76,7 @@ Probe ConsumerFamily::make(const ProbeDraw& draw) const {
   try {
     scope.resolve();
     ConsumerCase made = fill_outline(read_outline(document, scope), draw.member.draw.filling, draw.recipe);
-    return {std::move(made), integers_in(scope, template_.declarations().names)};
+    return {std::move(made), family::integers_in(scope, template_.declarations())};
   } catch (const Refused& refused) {
     throw family::RefusedMember(document, refused, draw.member.variables);
   }

@@ -3,9 +3,7 @@
 
 #include <tile_verify/probes.hpp>
 
-#include "campaign/subject.hpp"
-#include "families/roles.hpp"
-#include "families/scope.hpp"
+#include "families/other_files.hpp"
 
 namespace tile_verify::probes {
 

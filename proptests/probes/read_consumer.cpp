@@ -53,20 +53,10 @@ class OutlineReader {
  private:
   void add_buffer(std::string_view name, const Node& node) {
     const std::optional<Role> role = family::role_of(node);
-    if (!role) {
-      work_.add_buffer(read_buffer(name, node));
-      return;
-    }
     if (role == Role::Slots) node["role"].refuse("a consumer reads through a page_table, not by slots");
-    if (const auto values = node.find("values")) values->refuse(R"(a consumer's values come from its "probes")");
-    const Type type = family::index_type_of(node, *role);
-    if (role == Role::Lengths || role == Role::Totals) {
-      work_.add_buffer({std::string(name), store_integers(type, scope_.value_of(name).items, node)});
-    } else {
-      outline_.roles.push_back(
-          {work_.add_buffer({std::string(name), StoredBytes::owning({}, type), {}, read_buffer_use(node)}), *role,
-           node});
-    }
+    if (role && node.has("values")) node["values"].refuse(R"(a consumer's values come from its "probes")");
+    const auto id = static_cast<BufferId>(work_.buffers.size());
+    work_.add_buffer(family::read_buffer_or_role(name, node, id, scope_, outline_.roles));
   }
 
   Input read_input(const Node& node, std::vector<Axis> axes) {

@@ -1,4 +1,4 @@
 tile_verify_library(subjects
   SOURCES open.cpp
-  PUBLIC tile_verify_probes
+  PUBLIC tile_verify_probes tile_verify_quantizers
   PRIVATE fmt::fmt)

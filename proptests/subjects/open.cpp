@@ -7,6 +7,7 @@
 #include "families/family.hpp"
 #include "files/case_reader.hpp"
 #include "probes/consumers.hpp"
+#include "quantizers/quantizers.hpp"
 
 namespace tile_verify {
 namespace {
@@ -25,6 +26,7 @@ std::shared_ptr<const Subject> open_as(Document document) {
 // A file that none of these recognises holds reads.
 constexpr std::array kSubjectKinds{
     SubjectKind{"consumer", probes::is_consumer, open_as<probes::Consumers>},
+    SubjectKind{"quantizer", quantizers::is_quantizer, open_as<quantizers::Quantizers>},
 };
 
 const SubjectKind* kind_of(const Document& document) {

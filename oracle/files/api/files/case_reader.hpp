@@ -38,6 +38,8 @@ std::vector<Level> read_levels(const Case& c, const Node& node);
 
 // These set their part of the case, and may add buffers to it, such as a format's codebook.
 void read_operand(Case& c, const Node& node);
+// A quantizer's output, as the operand that would read it back from `buffer`.
+void read_destination(Case& c, const Node& node, BufferId buffer, Names more_keys);
 void read_output(Case& c, const Node& node, Names more_keys = {});
 void read_outputs(Case& c, const Node& node);  // An output without a space of its own has the case's.
 // One launch, or a list of them. Adds a buffer for each scalar that an argument points to.
