@@ -49,7 +49,7 @@ class ChangeSearch {
   bool explains(const ChangedTerms& run) const {
     const double sign = run.change == Change::Missing ? -1 : 1;
     const auto added = [&](Index i) { return sign * (total(run.last + 1, i) - total(run.first, i)); };
-    const double before = sum_.weights.empty() ? 1 : weight_;
+    const double before = sum_.weights.empty() ? 1 : weight_ + sum_.more_weight;
     const double after = before + added(row_.width());
     const auto fits = [&](Index i) { return row_.fits(i, (row_.expected[i] * before + added(i)) / after); };
     return after > before * 0x1p-30 && fits(row_.first_wrong) &&

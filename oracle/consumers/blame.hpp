@@ -31,6 +31,7 @@ struct Blame {
 struct Sum {
   std::vector<double> terms;    // One row's width for each, times its weight.
   std::vector<double> weights;  // Empty for a plain sum.
+  double more_weight = 0;       // Of no term, such as a sink's.
   std::vector<bool> counted;    // False for a term that lies in memory, but is no part of the sum.
 };
 
@@ -50,6 +51,7 @@ std::vector<ChangedTerms> changes_that_explain(const Sum& sum, const WrongRow& r
 std::string_view name_of(Change change);
 
 Blame blame_attention(const ConsumerCase& c, const Attention& attention, const WrongRow& row);
+Blame blame_routing(const ConsumerCase& c, const Matmul& matmul, const WrongRow& row);
 Blame blame_matmul(const ConsumerCase& c, const Matmul& matmul, const WrongRow& row);
 
 }  // namespace tile_verify::consumer

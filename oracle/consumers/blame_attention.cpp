@@ -6,6 +6,7 @@
 
 #include "blame.hpp"
 #include "consumers/inputs.hpp"
+#include "consumers/queries.hpp"
 #include "model/paging.hpp"
 #include "support/text.hpp"
 
@@ -44,16 +45,19 @@ class AttentionRow {
         q_(values_of(case_of(c, attention.q))),
         k_(values_of(keys_)),
         v_(values_of(case_of(c, open_.v))),
-        b_(row.row / shape_.heads),
+        scoring_(c, attention),
+        query_(queries_of(c, attention)[row.row / shape_.heads]),
+        b_(query_.b),
         h_(row.row % shape_.heads),
         g_(h_ / shape_.group()),
         own_(softmax_over(b_, g_)) {}
 
   Blame blame() const {
     using Guess = Blame (AttentionRow::*)() const;
-    for (Guess guess : {&AttentionRow::empty_row, &AttentionRow::far_scores, &AttentionRow::leaked_nan,
-                        &AttentionRow::other_head, &AttentionRow::zero_lanes, &AttentionRow::changed_tokens,
-                        &AttentionRow::only_token, &AttentionRow::other_token, &AttentionRow::other_scale}) {
+    for (Guess guess :
+         {&AttentionRow::empty_row, &AttentionRow::far_scores, &AttentionRow::leaked_nan, &AttentionRow::other_head,
+          &AttentionRow::lost_sink, &AttentionRow::zero_lanes, &AttentionRow::changed_tokens, &AttentionRow::only_token,
+          &AttentionRow::other_token, &AttentionRow::other_scale}) {
       if (Blame found = (this->*guess)(); !found.text.empty()) return found;
     }
     return {};
@@ -66,17 +70,20 @@ class AttentionRow {
   std::span<const float> value(Index b, Index s, Index g) const {
     return std::span(v_).subspan(open_shape_.token(b, s, g) * shape_.value_size, shape_.value_size);
   }
+  bool is_live(Index b, Index s, Index g) const { return s < shape_.positions && live_[shape_.token(b, s, g)]; }
   Index tokens() const { return std::ranges::count(own_.sum.counted, true); }
 
   Softmax softmax_over(Index b, Index g) const {
     Softmax softmax{.output = std::vector<double>(row_.got.size())};
-    const float* query = &q_[row_.row * shape_.key_size];
+    const float* query = &q_[shape_.query(b_, query_.t, h_) * shape_.key_size];
     for (Index s = 0; s < open_shape_.positions; ++s) {
       const std::span<const float> k = key(b, s, g);
-      softmax.scores.push_back(scale_ * std::inner_product(k.begin(), k.end(), query, 0.0));
-      softmax.sum.counted.push_back(s < shape_.positions && live_[shape_.token(b, s, g)]);
+      softmax.scores.push_back(scoring_.capped(scale_ * std::inner_product(k.begin(), k.end(), query, 0.0)) +
+                               scoring_.alibi(query_, h_, s) + scoring_.mask(query_, h_, s));
+      softmax.sum.counted.push_back(is_live(b, s, g) && scoring_.hides(query_, h_, s) == Hidden::No);
       if (softmax.sum.counted.back()) softmax.top = std::max(softmax.top, softmax.scores.back());
     }
+    softmax.weight = softmax.sum.more_weight = std::exp(scoring_.sink(h_) - softmax.top);
     for (Index s = 0; s < open_shape_.positions; ++s) {
       const double weight = softmax.sum.weights.emplace_back(std::exp(softmax.scores[s] - softmax.top));
       for (float v : value(b, s, g)) softmax.sum.terms.push_back(weight * v);
@@ -95,6 +102,9 @@ class AttentionRow {
     const bool none_after = std::count(counted.begin() + s + 1, counted.end(), true) == 0;
     std::string about = none_after ? (counted[s] ? "the last" : "past the end") : "";
     if (none_before && !none_after) about = counted[s] ? "the first" : "before the window";
+    constexpr std::array kWhyHidden{"", "from the future", "outside the window", "hidden by the mask"};
+    if (is_live(b_, s, g_) && !counted[s])
+      about = kWhyHidden.at(static_cast<std::size_t>(scoring_.hides(query_, h_, s)));
     const model::Place place = model::windowed_place(keys_, {{b_, s, g_}});
     if (keys_.operand.paging && place.masked.empty()) {
       const model::PageLookup page = model::look_up_page(keys_, place.a);
@@ -107,7 +117,7 @@ class AttentionRow {
 
   Blame empty_row() const {
     if (tokens() > 0) return {};
-    return {"empty row", fmt::format("sequence {} has no token, and its output is not 0", b_)};
+    return {"empty row", fmt::format("this query of sequence {} sees no token, and its output is not 0", b_)};
   }
 
   bool masked_token_has_nan(Index s, bool in_key) const {
@@ -155,6 +165,14 @@ class AttentionRow {
         return {"foreign sequence", fmt::format("the query of sequence {} read the tokens of sequence {}", b_, b)};
     }
     return {};
+  }
+
+  Blame lost_sink() const {
+    if (!(own_.sum.more_weight > 0)) return {};
+    std::vector<double> guess(row_.expected.begin(), row_.expected.end());
+    for (double& element : guess) element *= own_.weight / (own_.weight - own_.sum.more_weight);
+    return row_.fits(guess) ? Blame{"missing sink", fmt::format("head {}'s sink is not in the softmax's sum", h_)}
+                            : Blame{};
   }
 
   // A lane that holds zeros has a score of 0, and only adds to the softmax's sum.
@@ -241,6 +259,8 @@ class AttentionRow {
   Case keys_;
   std::vector<bool> live_;
   std::vector<float> q_, k_, v_;
+  Scoring scoring_;
+  Query query_;
   Index b_, h_, g_;
   Softmax own_;
 };

@@ -1,9 +1,13 @@
 #include "consumers/inputs.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
+#include <tile_verify/refusal.hpp>
 
 #include "case/outputs.hpp"
+#include "consumers/queries.hpp"
 #include "model/parts.hpp"
+#include "model/tensor.hpp"
 #include "model/window.hpp"
 
 namespace tile_verify {
@@ -45,18 +49,44 @@ std::string_view operation_name(const ConsumerCase& c) {
 }
 
 std::vector<NamedInput> inputs_of(const ConsumerCase& c) {
-  if (const auto* matmul = std::get_if<Matmul>(&c.operation)) return {{"x", matmul->x}, {"w", matmul->w}};
+  std::vector<NamedInput> inputs;
+  const auto add_if_given = [&](std::string_view name, const std::optional<Input>& input) {
+    if (input) inputs.push_back({name, *input});
+  };
+  if (const auto* matmul = std::get_if<Matmul>(&c.operation)) {
+    inputs = std::vector<NamedInput>{{"x", matmul->x}, {"w", matmul->w}};
+    if (matmul->routing) add_if_given("weights", matmul->routing->weights);
+    return inputs;
+  }
   const auto& attention = std::get<Attention>(c.operation);
-  return {{"q", attention.q}, {"k", attention.k}, {"v", attention.v}};
+  inputs = std::vector<NamedInput>{{"q", attention.q}, {"k", attention.k}, {"v", attention.v}};
+  add_if_given("alibi", attention.alibi);
+  add_if_given("sinks", attention.sinks);
+  add_if_given("mask", attention.mask);
+  return inputs;
 }
 
 Space output_space(const ConsumerCase& c) {
   if (const auto* matmul = std::get_if<Matmul>(&c.operation)) {
     const MatmulShape shape(*matmul);
+    if (matmul->routing && !matmul->routing->summed) return {{{"m", shape.m}, {"j", shape.top_k}, {"n", shape.n}}};
     return {{{"m", shape.m}, {"n", shape.n}}};
   }
-  const AttentionShape shape(std::get<Attention>(c.operation));
-  return {{{"b", shape.batch}, {"h", shape.heads}, {"d", shape.value_size}}};
+  const auto& attention = std::get<Attention>(c.operation);
+  const AttentionShape shape(attention);
+  const Axis h{"h", shape.heads};
+  const Axis d{"d", shape.value_size};
+  if (attention.packed_output) return {{{"t", std::ssize(queries_of(c, attention))}, h, d}};
+  if (has_query_axis(attention)) return {{{"b", shape.batch}, {"t", shape.queries}, h, d}};
+  return {{{"b", shape.batch}, h, d}};
+}
+
+Index lse_place(const Attention& attention, const Space& output, Index row) {
+  if (!attention.log_sum_exp->heads_first) return row;
+  const Index heads = output.axes.end()[-2].extent;
+  const Index queries = output.axes.end()[-3].extent;
+  const Index inner = row % (queries * heads);
+  return row - inner + inner % heads * queries + inner / heads;
 }
 
 Case case_of(const ConsumerCase& c, const Input& input) {
@@ -66,10 +96,17 @@ Case case_of(const ConsumerCase& c, const Input& input) {
 Contract contract_of(const ConsumerCase& c) { return {.discarded_reads = c.discarded_reads, .allow = c.allow}; }
 
 Case launch_frame(const ConsumerCase& c) {
-  return {.space = output_space(c),
-          .buffers = c.buffers,
-          .output = {.type = c.output, .initial = c.initial},
-          .kernel = c.kernel};
+  Case frame{.space = output_space(c),
+             .buffers = c.buffers,
+             .output = {.type = c.output, .initial = c.initial},
+             .kernel = c.kernel};
+  const auto* attention = std::get_if<Attention>(&c.operation);
+  if (attention == nullptr || !attention->log_sum_exp) return frame;
+  Space rows = frame.space;
+  rows.axes.pop_back();
+  if (attention->log_sum_exp->heads_first) std::swap(rows.axes.end()[-1], rows.axes.end()[-2]);
+  frame.more_outputs.push_back({.space = std::move(rows), .output = {.initial = c.initial, .name = "lse"}});
+  return frame;
 }
 
 std::vector<Buffer> initial_outputs(const ConsumerCase& c) {
@@ -115,23 +152,51 @@ std::vector<bool> live_tokens(const Case& c) {
 
 AttentionShape::AttentionShape(const Attention& attention)
     : batch(attention.k.space.axes[0].extent),
+      queries(has_query_axis(attention) ? attention.q.space.axes[1].extent : 1),
       positions(attention.k.space.axes[1].extent),
-      heads(attention.q.space.axes[1].extent),
+      heads(attention.q.space.axes.end()[-2].extent),
       kv_heads(attention.k.space.axes[2].extent),
       key_size(attention.k.space.axes[3].extent),
       value_size(attention.v.space.axes[3].extent) {}
 
 MatmulShape::MatmulShape(const Matmul& matmul)
     : m(matmul.x.space.axes[0].extent),
-      n(matmul.w.space.axes[matmul.k_first ? 1 : 0].extent),
-      k(matmul.x.space.axes[1].extent) {}
+      n(matmul.w.space.axes.end()[matmul.k_first ? -1 : -2].extent),
+      k(matmul.x.space.axes.back().extent),
+      experts(matmul.routing ? matmul.w.space.axes[0].extent : 1),
+      top_k(matmul.routing ? matmul.routing->top_k : 1) {}
+
+std::vector<Index> experts_of(const ConsumerCase& c, const Matmul& matmul) {
+  const MatmulShape shape(matmul);
+  const Type type = matmul.routing->id_type;
+  const Buffer& ids = c.buffers.at(static_cast<std::size_t>(matmul.routing->ids));
+  if (model::capacity_of(ids, type) < shape.m * shape.top_k) {
+    throw Refused(Refusal::BufferTooSmall, "matmul.ids",
+                  fmt::format("it has {} ids, and needs {}", model::capacity_of(ids, type), shape.m * shape.top_k));
+  }
+  std::vector<Index> experts;
+  for (Index choice = 0; choice < shape.m * shape.top_k; ++choice) {
+    const Index id = experts.emplace_back(model::integer_of_code(type, model::code_at(ids, type, choice)));
+    if (id < -1 || id >= shape.experts) {
+      throw Refused(
+          Refusal::Malformed, "matmul.ids",
+          fmt::format("id {} is {}, and the experts are 0 to {}, or -1 for none", choice, id, shape.experts - 1));
+    }
+  }
+  return experts;
+}
+
+Index x_row_of(const Matmul& matmul, Index choice) {
+  return matmul.x.space.rank() == 3 ? choice : choice / matmul.routing->top_k;
+}
 
 std::vector<float> by_output_column(const Matmul& matmul, std::vector<float> cells) {
   if (!matmul.k_first) return cells;
   const MatmulShape shape(matmul);
   std::vector<float> turned(cells.size());
-  for (Index k = 0; k < shape.k; ++k) {
-    for (Index n = 0; n < shape.n; ++n) turned[n * shape.k + k] = cells[k * shape.n + n];
+  for (Index row = 0; row < shape.experts * shape.k; ++row) {
+    const Index first = row / shape.k * shape.n * shape.k + row % shape.k;
+    for (Index n = 0; n < shape.n; ++n) turned[first + n * shape.k] = cells[row * shape.n + n];
   }
   return turned;
 }

@@ -1,5 +1,6 @@
 #include "products.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "consumers/rounding.hpp"
@@ -13,8 +14,13 @@ constexpr double kPastEveryType = 1e140;
 
 Matrix gathered(const std::vector<float>& cells, std::span<const Index> rows, Index width) {
   Matrix matrix(std::ssize(rows), width);
-  for (Index i = 0; i < matrix.rows(); ++i)
-    matrix.row(i) = Eigen::Map<const Eigen::RowVectorXf>(&cells[rows[i] * width], width).cast<double>();
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    if (rows[i] == kRowOfZeros) {
+      std::fill_n(&matrix(i, 0), width, 0);
+    } else {
+      std::copy_n(&cells[rows[i] * width], width, &matrix(i, 0));
+    }
+  }
   return matrix;
 }
 
@@ -69,13 +75,18 @@ Products products_of(const Rows& left, const Rows& right, const Precision& preci
   return products;
 }
 
+Terms weight_terms(const ConsumerCase& c, const Matmul& matmul) {
+  Terms w = terms_of(c, {"w", matmul.w});
+  for (std::vector<float>* cells : {&w.value, &w.magnitude, &w.grain, &w.error})
+    *cells = by_output_column(matmul, std::move(*cells));
+  return w;
+}
+
 Reference matmul_reference(const ConsumerCase& c, const Matmul& matmul) {
   constexpr Index kColumnsAtOnce = 128;  // So that a large w is never held as doubles.
   const MatmulShape shape(matmul);
   const Rows x(terms_of(c, {"x", matmul.x}), consecutive(0, shape.m), shape.k);
-  Terms w = terms_of(c, {"w", matmul.w});
-  for (std::vector<float>* cells : {&w.value, &w.magnitude, &w.grain, &w.error})
-    *cells = by_output_column(matmul, std::move(*cells));
+  const Terms w = weight_terms(c, matmul);
 
   const auto cells = static_cast<std::size_t>(shape.m * shape.n);
   Reference reference{output_space(c), std::vector<double>(cells), std::vector<double>(cells)};
@@ -91,7 +102,8 @@ Reference matmul_reference(const ConsumerCase& c, const Matmul& matmul) {
 }  // namespace consumer
 
 Reference reference_of(const ConsumerCase& c) {
-  if (const auto* matmul = std::get_if<Matmul>(&c.operation)) return consumer::matmul_reference(c, *matmul);
+  if (const auto* matmul = std::get_if<Matmul>(&c.operation))
+    return matmul->routing ? consumer::routed_reference(c, *matmul) : consumer::matmul_reference(c, *matmul);
   return consumer::attention_reference(c, std::get<Attention>(c.operation));
 }
 

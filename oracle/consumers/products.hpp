@@ -9,6 +9,8 @@ namespace tile_verify::consumer {
 
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
+inline constexpr Index kRowOfZeros = -1;
+
 // Some rows of an input's Terms.
 struct Rows {
   Matrix value, magnitude, grain, error;
@@ -31,7 +33,11 @@ struct Products {
 
 Products products_of(const Rows& left, const Rows& right, const Precision& precision);
 
+// Those of w, as [n, k] for each expert.
+Terms weight_terms(const ConsumerCase& c, const Matmul& matmul);
+
 Reference matmul_reference(const ConsumerCase& c, const Matmul& matmul);
+Reference routed_reference(const ConsumerCase& c, const Matmul& matmul);
 Reference attention_reference(const ConsumerCase& c, const Attention& attention);
 
 }  // namespace tile_verify::consumer

@@ -1,6 +1,7 @@
-// Decode attention in float64, and its bound. Each function is one step of the derivation in docs/consumers.md.
+// Each function is one step of the derivation in docs/consumers.md.
+#include "softmax.hpp"
+
 #include "consumers/rounding.hpp"
-#include "products.hpp"
 
 namespace tile_verify::consumer {
 namespace {
@@ -15,27 +16,6 @@ constexpr double kNoWeight = 0x1p-200;
 double log_sum_exp(const Array& scores) {
   const double top = scores.maxCoeff();
   return top + std::log((scores - top).exp().sum());
-}
-
-// Of one query, over its tokens.
-struct Scores {
-  Array value;
-  Array error;  // In the exponent of each token's weight, which is the same above and below the fraction bar.
-};
-
-Scores scores_of(const Products& dots, Index query, const Rows& keys, double scale, const Precision& precision) {
-  const Rounding operands = rounding_of(precision.operands);
-  const double unit = rounding_of(precision.accumulator).unit_of_sum();
-  const auto tokens = double(dots.value.cols());
-  const Array value = scale * dots.value.row(query).array();
-  const Array magnitude = std::abs(scale) * dots.magnitude.row(query).array();
-  const Array of_dot = std::abs(scale) * dots.bound.row(query).array();
-  const Array of_exp = 8 * unit * (value.abs() + std::abs(value.maxCoeff()) + std::log(tokens) + 1);
-  if ((magnitude == 0).all()) return {value, of_exp};
-  const Array of_scaling = std::expm1(drift(operands.unit, 2)) * (magnitude + of_dot) +
-                           operands.tiny * keys.magnitude.rowwise().sum().array();
-  // Each rise of the running maximum rescales by another approximate exponential.
-  return {value, of_dot + of_scaling + of_exp + 2 * unit * tokens};
 }
 
 struct Weights {
@@ -68,8 +48,9 @@ double relative_error(const Rows& values, double tokens, double log_sum_error, c
   return std::expm1(sums + rescales + weights + partials + log_sum_error + drift(kF32Rounding.unit, kFinalRoundings));
 }
 
-// One query's output, and its bound.
-void attend(const Scores& scores, const Rows& values, const Precision& precision, double* out, double* bounds) {
+}  // namespace
+
+Bounded attend(const Scores& scores, const Rows& values, const Precision& precision, double* out, double* bounds) {
   const Rounding accumulator = rounding_of(precision.accumulator);
   const Rounding partials = rounding_of(precision.partials);
   const double largest = std::min(accumulator.largest, partials.largest);
@@ -96,39 +77,11 @@ void attend(const Scores& scores, const Rows& values, const Precision& precision
   for (Index d = 0; d < bound.size(); ++d) {
     if (!scores_fit || !(unweighted(d) <= largest) || std::isnan(bound(d))) bound(d) = HUGE_VAL;
   }
-}
 
-}  // namespace
-
-Reference attention_reference(const ConsumerCase& c, const Attention& attention) {
-  const AttentionShape shape(attention);
-  const Terms q = terms_of(c, {"q", attention.q});
-  const Terms k = terms_of(c, {"k", attention.k});
-  const Terms v = terms_of(c, {"v", attention.v});
-  const std::vector<bool> live = live_tokens(case_of(c, attention.k));
-  const auto cells = static_cast<std::size_t>(shape.batch * shape.heads * shape.value_size);
-  Reference reference{output_space(c), std::vector<double>(cells),
-                      std::vector<double>(cells, attention.empty_rows == EmptyRows::Any ? HUGE_VAL : 0)};
-
-  for (Index kv_row = 0; kv_row < shape.batch * shape.kv_heads; ++kv_row) {
-    std::vector<Index> tokens;
-    for (Index s = 0; s < shape.positions; ++s) {
-      const Index token = shape.token(kv_row / shape.kv_heads, s, kv_row % shape.kv_heads);
-      if (live[token]) tokens.push_back(token);
-    }
-    if (tokens.empty()) continue;
-    const Rows keys(k, tokens, shape.key_size);
-    const Rows values(v, tokens, shape.value_size);
-    const Index first_query = kv_row * shape.group();
-    const Products dots =
-        products_of(Rows(q, consecutive(first_query, shape.group()), shape.key_size), keys, c.precision);
-    for (Index i = 0; i < shape.group(); ++i) {
-      const Index first = (first_query + i) * shape.value_size;
-      attend(scores_of(dots, i, keys, attention.scale.value(), c.precision), values, c.precision,
-             &reference.value[first], &reference.bound[first]);
-    }
-  }
-  return reference;
+  const double lse = log_sum_exp(scores.value);
+  const double of_scores = log_sum_exp(scores.value + scores.error) - lse;
+  const double of_logarithm = 8 * accumulator.unit_of_sum() * (std::abs(lse) + std::log(tokens) + 1);
+  return {lse, scores_fit ? of_scores + relative + lost.sum() + of_logarithm : HUGE_VAL};
 }
 
 }  // namespace tile_verify::consumer

@@ -119,7 +119,7 @@ void validate_in(const Document& document, const Case& c) {
 
 Case read_valid_case(const Document& document) {
   const Node root(document);
-  for (std::string_view operation : {"attention", "matmul"}) {
+  for (std::string_view operation : {"attention", "matmul", "merge"}) {
     if (root.has(operation))
       root[operation].refuse(
           "this is a consumer's file, and a case with an \"operand\" is needed; `check`, `gen`, `expect` and "

@@ -1,4 +1,4 @@
-// Inputs of decode attention for which the order of summation cannot matter.
+// Inputs of attention for which the order of summation cannot matter.
 #include <algorithm>
 #include <numeric>
 
@@ -102,7 +102,7 @@ class AttentionProbe {
   std::vector<Index> pick_tokens(std::span<const Index> channels) {
     std::vector<Index> picks(tokens_.size() * channels.size(), -1);
     for (Index row = 0; row < std::ssize(tokens_); ++row) {
-      for (Index i = 0; i < std::min(shape_.group(), shape_.key_size) && !tokens_[row].empty(); ++i)
+      for (Index i = 0; i < std::min(shape_.group() * shape_.queries, shape_.key_size) && !tokens_[row].empty(); ++i)
         picks[row * shape_.key_size + channels[i]] = tokens_[row][draw_place(std::ssize(tokens_[row]), choices_)];
     }
     return picks;
@@ -111,7 +111,8 @@ class AttentionProbe {
   // Each query of a group has a channel of its own, and is 0 in the others.
   void paint_query(std::span<const Index> channels, double steps) {
     painter_.paint(attention_.q, Scales::Ones, [&](Index cell) {
-      const Index in_group = cell / shape_.key_size % shape_.group();
+      const Index row = cell / shape_.key_size;
+      const Index in_group = row / shape_.heads % shape_.queries * shape_.group() + row % shape_.group();
       return cell % shape_.key_size == channels[in_group % shape_.key_size] ? steps : 0;
     });
   }

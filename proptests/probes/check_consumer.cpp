@@ -21,7 +21,10 @@ class ProbeRunner : public Runner {
     std::vector<Outcome> outcomes;
     for (const Specimen* specimen : specimens) {
       const Probe& probe = dynamic_cast<const probes::ProbeCase&>(*specimen).probe();
-      Observed observed{.output = consumer::initial_outputs(probe.consumer_case()).front().read_all()};
+      Observed observed;
+      for (const Buffer& output : consumer::initial_outputs(probe.consumer_case()))
+        observed.pieces.push_back({{0, output.read_all()}});
+      if (observed.pieces.size() == 1) observed = {.output = std::move(observed.pieces[0][0].bytes)};
       launch_(probe, observed);
       outcomes.emplace_back(std::move(observed));
     }

@@ -17,13 +17,26 @@ Document with_keys_checked(Document document) {
 // The shrinker ranks members by their space, and that is all it needs of them.
 Case read_main_space(const Document& document, family::Scope& scope, const family::Filling& /*filling*/) {
   const Outline outline = read_outline(document, scope);
-  return {.space = consumer::inputs_of(outline.made)[1].input.space};
+  return {.space = consumer::inputs_of(outline.made)[outline.is_merge ? 2 : 1].input.space};
+}
+
+// A merge is checked as attention, and a refusal must name its own keys.
+Refused as_written(const Document& document, const Refused& refused) {
+  if (!Node(document).has("merge")) return refused;
+  for (const auto& [checked, written] : {std::pair<std::string_view, const char*>{"attention.mask", "merge.lse"},
+                                         {"attention.k", "merge.v"},
+                                         {"attention.positions", "merge.parts"},
+                                         {"attention", "merge"}}) {
+    if (refused.place().starts_with(checked))
+      return {refused.refusal(), written + refused.place().substr(checked.size()), refused.sentence()};
+  }
+  return refused;
 }
 
 std::vector<ProbeKind> read_kinds(const Node& root) {
   using enum ProbeKind;
-  std::vector kinds = root.has("attention") ? std::vector{ZeroQuery, OneKey, TwoKeys, FarScores, Normal}
-                                            : std::vector{SmallIntegers, OneHot, Normal};
+  std::vector kinds = !root.has("matmul") ? std::vector{ZeroQuery, OneKey, TwoKeys, FarScores, Normal}
+                                          : std::vector{SmallIntegers, OneHot, Normal};
   const std::optional<Node> listed = root.find("probes");
   if (!listed) return kinds;
   std::vector<std::string_view> names(kinds.size());
@@ -40,9 +53,10 @@ std::vector<ProbeKind> read_kinds(const Node& root) {
 ConsumerFamily::ConsumerFamily(Document document) : template_(with_keys_checked(std::move(document)), read_main_space) {
   const Node root(template_.document());
   kinds_ = read_kinds(root);
-  is_attention_ = root.has("attention");
+  is_attention_ = !root.has("matmul");
   family::require_drawable(template_);
-  if (const auto limit = is_attention_ ? root["attention"].find("score_limit") : std::nullopt) {
+  if (const auto limit =
+          is_attention_ ? root[root.has("merge") ? "merge" : "attention"].find("score_limit") : std::nullopt) {
     score_limit_ = limit->real();
     if (!(score_limit_ >= 1)) limit->refuse_as_not("a number of 1 or more");
   }
@@ -78,7 +92,7 @@ Probe ConsumerFamily::make(const ProbeDraw& draw) const {
     ConsumerCase made = fill_outline(read_outline(document, scope), draw.member.draw.filling, draw.recipe);
     return {std::move(made), family::integers_in(scope, template_.declarations())};
   } catch (const Refused& refused) {
-    throw family::RefusedMember(document, refused, draw.member.variables);
+    throw family::RefusedMember(document, as_written(document, refused), draw.member.variables);
   }
 }
 
@@ -86,7 +100,7 @@ Reference ConsumerFamily::reference_of(const Probe& probe) const {
   try {
     return tile_verify::reference_of(probe.consumer_case());
   } catch (const Refused& refused) {
-    throw template_.document().locate(refused);
+    throw template_.document().locate(as_written(template_.document(), refused));
   }
 }
 

@@ -37,7 +37,10 @@ Judgement ProbeCase::judge(const Observed& observed) const {
 }
 
 std::uint64_t ProbeCase::digest(Index index, const Observed& observed) const {
-  return digest_of(index, {.output = {.type = probe_.consumer_case().output}}, observed);
+  const Case type{.output = {.type = probe_.consumer_case().output}};
+  if (observed.pieces.empty()) return digest_of(index, type, observed);
+  return digest_of(index, type, {.output = observed.pieces[0][0].bytes}) +
+         digest_of(~index, {}, {.output = observed.pieces[1][0].bytes});
 }
 
 Diagnosis ProbeCase::explain(const Observed& observed) const {
@@ -48,7 +51,11 @@ void ProbeCase::save(const std::filesystem::path& file, Buffers place) const { s
 
 void ProbeCase::write_expected(const std::filesystem::path& npy) const {
   const ConsumerCase& c = probe_.consumer_case();
-  write_output_npy(npy, consumer::launch_frame(c), consumer::output_bytes(c.output, reference_.value));
+  const Case frame = consumer::launch_frame(c);
+  write_output_npy(npy, frame, consumer::output_bytes(c.output, reference_.value));
+  if (frame.more_outputs.empty()) return;
+  write_output_npy(file_beside(npy, "lse"), with_only_output(frame, 1),
+                   consumer::output_bytes(OutputType::F32, reference_.lse_value));
 }
 
 Observed ProbeCase::read_result(const std::filesystem::path& npy) const {

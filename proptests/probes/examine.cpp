@@ -164,7 +164,7 @@ FailureReport Consumers::examine(const Failed& failed, const Runner& runner, con
 
   std::vector<ReportLine>& lines = report.diagnosis.lines;
   const ProbeKind kind = found.draw.recipe.kind;
-  if (family_.has_probes())
+  if (family_.has_probes() && !Node(family_.variables().document()).has("merge"))
     lines.insert(lines.begin(), {"probe", fmt::format("{}: {}", kProbeNames[std::size_t(kind)], summary_of(kind))});
   if (!found.draw.member.variables.empty()) lines.insert(lines.begin(), {"with", found.draw.member.variables});
   report.save = [probe = std::move(found.probe)](const std::filesystem::path& file) { save_probe(probe, file); };

@@ -60,10 +60,31 @@ bool has_decoys(const Outline& outline, const Input& input, bool by_recipe) {
   return unused_in(*role) == UnusedData::Nan ? by_recipe : unused_in(*role) == UnusedData::Finite;
 }
 
+// Takes the routing's buffers out of the roles that are still to fill.
+void fill_routes(Outline& outline, std::uint64_t seed) {
+  ConsumerCase& c = outline.made;
+  const auto* matmul = std::get_if<Matmul>(&c.operation);
+  if (matmul == nullptr || !matmul->routing) return;
+  const consumer::MatmulShape shape(*matmul);
+  if (shape.m > consumer::kMaxCells / shape.top_k)
+    throw Refused(Refusal::TooLarge, "matmul.m", "m * top_k is at most 2^26");
+  const auto take = [&](BufferId id) {
+    return std::erase_if(outline.roles, [&](const RoleBuffer& role) { return role.id == id; }) > 0;
+  };
+  Choices choices(seed, 2);
+  if (take(matmul->routing->ids)) draw_experts(c, outline.drops_choices, choices);
+  if (!outline.sorted) return;
+  for (BufferId id : {outline.sorted->choices, outline.sorted->experts, outline.sorted->count}) {
+    if (!take(id)) throw Refused(Refusal::Malformed, "matmul.sorted", "each list needs a buffer of its own");
+  }
+  sort_choices(c, *outline.sorted);
+}
+
 }  // namespace
 
 ConsumerCase fill_outline(Outline outline, const family::Filling& filling, Recipe recipe) {
   ConsumerCase& c = outline.made;
+  fill_routes(outline, filling.seed);
   for (const RoleBuffer& role : outline.roles) size_buffer(c, role);
   validate(c);
   if (outline.window > 0) apply_sliding_window(c, outline.window);
@@ -85,7 +106,9 @@ ConsumerCase fill_outline(Outline outline, const family::Filling& filling, Recip
   if (const auto* attention = std::get_if<Attention>(&c.operation)) {
     recipe.key_decoys = has_decoys(outline, attention->k, recipe.key_decoys);
     recipe.value_decoys = has_decoys(outline, attention->v, recipe.value_decoys);
+    recipe.is_merge = outline.is_merge;
     paint_attention(*attention, recipe, painter);
+    paint_score_terms(*attention, recipe, painter);
   } else {
     paint_matmul(std::get<Matmul>(c.operation), recipe, painter);
   }

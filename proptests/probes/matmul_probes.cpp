@@ -13,7 +13,7 @@ namespace {
 void paint_one_hot(const Matmul& matmul, Painter& painter) {
   const consumer::MatmulShape shape(matmul);
   Choices& choices = painter.choices();
-  std::vector<Index> hot(static_cast<std::size_t>(shape.m));
+  std::vector<Index> hot(static_cast<std::size_t>(matmul.x.space.cells() / shape.k));
   for (Index& k : hot) k = draw_place(shape.k, choices);
   painter.paint_any_codes(matmul.w, choices.one_of({Scales::PowersOfTwo, Scales::Ordinary}));
   painter.paint(matmul.x, Scales::Ones, [&](Index cell) { return cell % shape.k == hot[cell / shape.k] ? 1 : 0; });
@@ -56,6 +56,13 @@ void paint_small_integers(const Matmul& matmul, const Recipe& recipe, Painter& p
 }  // namespace
 
 void paint_matmul(const Matmul& matmul, const Recipe& recipe, Painter& painter) {
+  if (matmul.routing && matmul.routing->weights) {
+    Choices& choices = painter.choices();
+    painter.put(*matmul.routing->weights, [&](Index) {
+      return recipe.kind == ProbeKind::Normal ? double(choices.between(1, 1000)) / 1000
+                                              : choices.one_of({0.25, 0.5, 0.75, 1.5});
+    });
+  }
   if (recipe.kind == ProbeKind::OneHot) return paint_one_hot(matmul, painter);
   if (recipe.kind == ProbeKind::SmallIntegers) return paint_small_integers(matmul, recipe, painter);
   painter.paint_normal(matmul.w);

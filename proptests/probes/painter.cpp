@@ -5,6 +5,7 @@
 
 #include "alphabet.hpp"
 #include "consumers/inputs.hpp"
+#include "encoding/codes.hpp"
 #include "families/canvas.hpp"
 #include "families/live_runs.hpp"
 #include "model/paging.hpp"
@@ -191,6 +192,25 @@ Range Painter::range_of(const Input& input) const {
 
 void Painter::paint(const Input& input, Scales scales, const StepsOfCell& steps) {
   case_.buffers = Brush(consumer::case_of(case_, input), writable_, scales, choices_).paint_operand(steps);
+}
+
+void Painter::put(const Input& input, const std::function<double(Index cell)>& value_of) {
+  const Encoded& encoded = input.operand.values;
+  if (has_decoding(encoded)) paint(input, Scales::Ones, [](Index) { return 0; });
+  if (std::ranges::count(writable_, encoded.codes.buffer) == 0) return;
+  const Case c = consumer::case_of(case_, input);
+  const encoding::CodeType type(encoded.codes.type);
+  family::Canvas canvas(c.buffer(encoded.codes.buffer));
+  model::for_each_cell(c.space, [&](const Coords& x) {
+    const model::Place place = model::operand_place(c, x);
+    if (!place.masked.empty()) return;
+    const double value = value_of(model::row_major_index(c.space, x));
+    const auto overflow =
+        std::isinf(value) && type.has_infinity() ? encoding::Overflow::Ieee : encoding::Overflow::Saturate;
+    canvas.put(encoded.codes.type, model::index_of(encoded.codes, place.a),
+               type.code_of(value, encoding::Rounding::NearestEven, overflow));
+  });
+  case_.buffers[static_cast<std::size_t>(encoded.codes.buffer)] = std::move(canvas).finish();
 }
 
 void Painter::paint_normal(const Input& input) {

@@ -1,12 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "consumer_file.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
-#include "formats/catalog.hpp"
 #include "probes/consumers.hpp"
 #include "support/spelling.hpp"
 
@@ -34,10 +32,13 @@ class OutlineReader {
   Outline read() && {
     for (const auto& [name, node] : root_["buffers"].members()) add_buffer(name, node);
     ConsumerCase& c = outline_.made;
+    outline_.is_merge = root_.has("merge");
     if (root_.has("matmul")) {
-      read_types(c.operation.emplace<Matmul>(read_matmul(root_["matmul"])).x);
+      read_types(c.operation.emplace<Matmul>(read_matmul(work_, root_["matmul"], outline_)).x);
+    } else if (outline_.is_merge) {
+      read_types(c.operation.emplace<Attention>(read_merge(work_, root_["merge"])).v);
     } else {
-      read_types(c.operation.emplace<Attention>(read_attention(root_["attention"])).q);
+      read_types(c.operation.emplace<Attention>(read_attention(work_, root_["attention"], outline_)).q);
     }
     if (const auto contract = root_.find("contract")) {
       contract->allow_keys({"discarded_reads", "allow"});
@@ -59,59 +60,25 @@ class OutlineReader {
     work_.add_buffer(family::read_buffer_or_role(name, node, id, scope_, outline_.roles));
   }
 
-  Input read_input(const Node& node, std::vector<Axis> axes) {
-    work_.space = {std::move(axes)};
-    read_operand(work_, node);
-    return {work_.space, work_.operand};
-  }
-
-  static bool is_k_first(const Node& matmul) {
-    if (const auto order = matmul.find("w_order")) return order->one_of("order", kWeightOrders) == 1;
-    const std::optional<Node> format = matmul["w"].find("format");
-    if (!format) return false;
-    try {
-      const std::string_view name = format_named(format->text()).name;
-      return name == "awq" || name.starts_with("gptq");
-    } catch (const Refused& refused) {
-      if (!refused.place().empty()) throw;
-      format->refuse(refused);
-    }
-  }
-
-  Matmul read_matmul(const Node& node) {
-    node.allow_keys({"m", "n", "k", "x", "w", "w_order"});
-    const Axis m{"m", node.has("m") ? node["m"].integer(1) : 1};
-    const Axis n{"n", node["n"].integer(1)};
-    const Axis k{"k", node["k"].integer(1)};
-    Matmul matmul{.x = read_input(node["x"], {m, k}), .k_first = is_k_first(node)};
-    matmul.w = read_input(node["w"], matmul.k_first ? std::vector{k, n} : std::vector{n, k});
-    return matmul;
-  }
-
-  Attention read_attention(const Node& node) {
-    node.allow_keys({"batch", "positions", "heads", "kv_heads", "head_size", "v_head_size", "q", "k", "v", "scale",
-                     "window", "empty_rows", "score_limit"});
-    const auto size_or = [&](std::string_view key, Index usual) {
-      return node.has(key) ? node[key].integer(1) : usual;
-    };
-    const Axis b{"b", node["batch"].integer(1)};
-    const Axis s{"s", node["positions"].integer(1)};
-    const Axis h{"h", node["heads"].integer(1)};
-    const Axis g{"h", size_or("kv_heads", h.extent)};
-    const Axis d{"d", node["head_size"].integer(1)};
-    Attention attention{.q = read_input(node["q"], {b, h, d})};
-    attention.k = read_input(node["k"], {b, s, g, d});
-    attention.v = read_input(node["v"], {b, s, g, {"d", size_or("v_head_size", d.extent)}});
-    attention.scale = node.has("scale") ? read_f32(node["scale"]) : F32::of(float(1 / std::sqrt(double(d.extent))));
-    if (const auto rule = node.find("empty_rows")) attention.empty_rows = rule->choice<EmptyRows>("rule", kEmptyRows);
-    if (const auto window = node.find("window")) outline_.window = window->integer(0);
-    return attention;
+  static LogSumExp read_lse(const Node& node) {
+    node.allow_keys({"base", "heads_first", "empty"});
+    const std::optional<Node> base = node.find("base");
+    const bool base_two = base && base->is_integer() && base->integer() == 2;
+    if (base && !base_two && !(base->is_text() && base->raw_text() == "e")) base->refuse_as_not(R"(2 or "e")");
+    return {base_two, node.has("heads_first") && node["heads_first"].boolean(),
+            node.has("empty") && node["empty"].one_of("rule", kEmptyLse) == 1};
   }
 
   void read_types(const Input& activations) {
     const std::optional<Node> output = root_.find("output");
     const std::optional<Node> precision = root_.find("precision");
-    if (output) output->allow_keys({"type", "initial"});
+    if (output) output->allow_keys({"type", "initial", "lse"});
+    if (const auto lse = output ? output->find("lse") : std::nullopt) {
+      auto* attention = std::get_if<Attention>(&outline_.made.operation);
+      if (attention == nullptr) lse->refuse("a matmul has no log-sum-exp");
+      attention->log_sum_exp = read_lse(*lse);
+      work_.more_outputs.push_back({.output = {.name = "lse"}});
+    }
     if (precision) precision->allow_keys({"operands", "accumulator", "partials"});
     ConsumerCase& c = outline_.made;
     c.output = float_type_or(output, "type", OutputType::F32);
@@ -130,7 +97,7 @@ class OutlineReader {
 }  // namespace
 
 bool is_consumer(const Node& root) {
-  static constexpr auto kOperations = words::list("attention", "matmul");
+  static constexpr auto kOperations = words::list("attention", "matmul", "merge");
   return root.is_object() && std::ranges::any_of(root.members(), [](const auto& member) {
            const auto& [key, value] = member;
            return std::ranges::count(kOperations, key) > 0 || suggestion(key, kOperations).starts_with("did you mean");
@@ -138,10 +105,12 @@ bool is_consumer(const Node& root) {
 }
 
 void check_consumer_keys(const Node& root) {
-  root.allow_keys({"version", "buffers", "attention", "matmul", "output", "precision", "probes", "contract", "kernel"},
-                  words::kFamilyKeys);
-  if (!is_consumer(root)) root.refuse(R"(a consumer's file has "attention" or "matmul")");
+  root.allow_keys(
+      {"version", "buffers", "attention", "matmul", "merge", "output", "precision", "probes", "contract", "kernel"},
+      words::kFamilyKeys);
+  if (!is_consumer(root)) root.refuse(R"(a consumer's file has "attention", "merge" or "matmul")");
   root.refuse_together("attention", "matmul");
+  for (std::string_view other : {"attention", "matmul"}) root.refuse_together(other, "merge");
   if (root["version"].integer() != 1)
     root["version"].refuse(fmt::format("this program reads version 1, not {}", root["version"].integer()));
 }

@@ -13,12 +13,12 @@ inline constexpr Index kMaxCells = Index{1} << 26;  // Of one input, or of the o
 inline constexpr Index kMaxProducts = Index{1} << 34;
 
 struct NamedInput {
-  std::string_view name;  // "q", "k" and "v", or "x" and "w".
+  std::string_view name;  // Its key in a file.
   const Input& input;
 };
 
-std::string_view operation_name(const ConsumerCase& c);  // "attention" or "matmul".
-std::vector<NamedInput> inputs_of(const ConsumerCase& c);
+std::string_view operation_name(const ConsumerCase& c);    // "attention" or "matmul".
+std::vector<NamedInput> inputs_of(const ConsumerCase& c);  // q, k and v, or x and w, and then any others.
 Space output_space(const ConsumerCase& c);
 
 // Its output is the input's values as f32.
@@ -41,20 +41,29 @@ std::vector<float> values_of(const Case& c, const Side& side);
 std::vector<bool> live_tokens(const Case& c);
 
 struct AttentionShape {
-  Index batch, positions, heads, kv_heads, key_size, value_size;
+  Index batch, queries, positions, heads, kv_heads, key_size, value_size;
 
   explicit AttentionShape(const Attention& attention);
   Index group() const { return heads / kv_heads; }
+  Index query(Index b, Index t, Index h) const { return (b * queries + t) * heads + h; }
   Index token(Index b, Index s, Index g) const { return (b * positions + s) * kv_heads + g; }
 };
 
+inline bool has_query_axis(const Attention& attention) { return attention.q.space.rank() == 4; }
+// Where the log-sum-exp of a row of the output lies.
+Index lse_place(const Attention& attention, const Space& output, Index row);
+
 struct MatmulShape {
-  Index m, n, k;
+  Index m, n, k, experts, top_k;
 
   explicit MatmulShape(const Matmul& matmul);
 };
 
-// Makes [n, k] of an array over w's space.
+// Of each choice of a routed matmul, token by token. Throws Refused for an id that is neither an expert nor -1.
+std::vector<Index> experts_of(const ConsumerCase& c, const Matmul& matmul);
+Index x_row_of(const Matmul& matmul, Index choice);
+
+// Makes [n, k], for each expert, of an array over w's space.
 std::vector<float> by_output_column(const Matmul& matmul, std::vector<float> cells);
 
 }  // namespace tile_verify::consumer

@@ -40,6 +40,8 @@ class Painter {
   Range range_of(const Input& input) const;
 
   void paint(const Input& input, Scales scales, const StepsOfCell& steps);
+  // The nearest codes to these values, which may be infinite. Any scale is 1.
+  void put(const Input& input, const std::function<double(Index cell)>& value_of);
   void paint_normal(const Input& input);
   // Every finite code of a narrow type is as likely as any other.
   void paint_any_codes(const Input& input, Scales scales);

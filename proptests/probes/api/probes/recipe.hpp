@@ -22,9 +22,11 @@ struct Recipe {
   // Outside these, a matmul's small integers are 0.
   Index first_k = 0;
   Index end_k = std::numeric_limits<Index>::max();
+  bool is_merge = false;  // The mask holds the log-sum-exps of partial results.
 };
 
 void paint_attention(const Attention& attention, const Recipe& recipe, Painter& painter);
+void paint_score_terms(const Attention& attention, const Recipe& recipe, Painter& painter);
 void paint_matmul(const Matmul& matmul, const Recipe& recipe, Painter& painter);
 
 }  // namespace tile_verify::probes

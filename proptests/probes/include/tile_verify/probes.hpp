@@ -38,6 +38,7 @@ class Probe {
 };
 
 // Runs your kernel, into `run.output`, which has the right size and is filled with kUnwrittenByte.
+// With a log-sum-exp, the two are `run.pieces[0][0].bytes` and `run.pieces[1][0].bytes`.
 // It may add `run.faults`, such as those of launch_ptx(). What it throws leaves the check.
 using ProbeLaunch = std::function<void(const Probe& probe, Observed& run)>;
 
