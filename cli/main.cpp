@@ -133,10 +133,14 @@ class CommandLine {
 
   void add_format_commands() {
     CLI::App& started = add_command("init", "Write a family to start from", [this] { return init(starter_, out_); });
-    started.add_option("NAME", starter_.name, "The format or layout; `formats` lists them")->required();
+    started
+        .add_option("NAME", starter_.name,
+                    "A format or layout, which `formats` lists; or prefill, merge or routed_matmul")
+        ->required();
     add_path(started, "--kernel", starter_.source, "FILE", "Its .cu or .ptx file (default kernel.cu)");
     started.add_option("--entry", starter_.entry, "The kernel's name");
-    started.add_flag("--writer", starter_.writer, "The kernel writes the cache by slot");
+    started.add_flag("--writer", starter_.writer,
+                     "The kernel writes the cache by slot, or quantizes to the format or type");
     add_path(started, "-o,--output", out_, "FILE", "The family (default: the kernel's file, as .json)");
 
     CLI::App& listed =

@@ -212,3 +212,16 @@ TEST_CASE_METHOD(Cli, "faults that were recorded are allowed and counted, and an
   CHECK_THAT(run(check).out, Contains("PASS") && Contains("7 times   padded"));
   CHECK(run(check + " --write-allow case.json").exit == 2);
 }
+
+TEST_CASE_METHOD(Cli, "init starts each subject, whose cases go through gen, expect and compare") {
+  const std::string name =
+      GENERATE("prefill", "merge", "routed_matmul", "q8_1 --writer", "nvfp4 --writer", "E4M3 --writer");
+  CAPTURE(name);
+  REQUIRE(run("init " + name + " --kernel mine.cu --entry mine").exit == 0);
+  CHECK_THAT(read("mine.json"), Contains(R"("source": "mine.cu", "entry": "mine",)"));
+  CHECK_THAT(run("expect mine.json -o out.npy").err, Contains("one case is needed"));
+  REQUIRE(run("gen mine.json --cases 1 --out .").exit == 0);
+  REQUIRE(run("expect mine-seed1-00000.json -o out.npy").exit == 0);
+  CHECK(run("compare mine-seed1-00000.json out.npy").exit == 0);
+  CHECK_THAT(run("init q4_k --writer").err, Contains("no starter for a kernel that writes q4_k"));
+}

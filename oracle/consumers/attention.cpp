@@ -8,7 +8,7 @@
 namespace tile_verify::consumer {
 namespace {
 
-constexpr double kTanhError = 0x1p-10;  // Relative. The PTX ISA gives tanh.approx.f32 half of this.
+constexpr double kTanhError = 0x1p-10;  // Relative, and wide enough for tanh.approx.f32.
 
 class AttentionReference {
  public:

@@ -195,7 +195,7 @@ constexpr std::string_view kStarterFile = R"(// A family of cases for a kernel t
 
   // How it is launched. Add "flags", "include", "arch" or "shared" as you need them.
   "kernel": {{
-    "{}": {}, "entry": {},
+    {},
     "grid": [{}], "block": [128],
     // In the order of its parameters.
     "args": [{}]
@@ -212,6 +212,11 @@ std::string literal_text(std::string_view text) {
 
 }  // namespace
 
+std::string starter_kernel_keys(const StarterOptions& options) {
+  return fmt::format(R"("{}": {}, "entry": {})", options.source.ends_with(".ptx") ? "ptx" : "source",
+                     literal_text(options.source), literal_text(options.entry));
+}
+
 std::string starter_text(const StarterOptions& options) {
   const Starter starter = starter_for(options);
   Lines variables;
@@ -219,8 +224,7 @@ std::string starter_text(const StarterOptions& options) {
     variables.push_back(in_quotes(variable.name) + ": " + variable.declaration);
   return fmt::format(kStarterFile, starter.purpose, joined(variables, ",\n    "), starter.space,
                      joined(starter.buffers, ",\n    "), joined(starter.operand, ",\n    "), starter.output,
-                     options.source.ends_with(".ptx") ? "ptx" : "source", literal_text(options.source),
-                     literal_text(options.entry), starter.grid, starter.args);
+                     starter_kernel_keys(options), starter.grid, starter.args);
 }
 
 std::string example_text(const StarterOptions& options) {

@@ -19,6 +19,7 @@ struct Outline {
   bool is_merge = false;
   bool drops_choices = false;
   std::optional<SortedLists> sorted;
+  std::optional<Tensor> x_sums;  // Where x stores the sum of each block.
 };
 
 Outline read_outline(const Document& document, family::Scope& scope);

@@ -1,6 +1,7 @@
 #include "filling.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "consumers/inputs.hpp"
 #include "model/parts.hpp"
@@ -60,6 +61,17 @@ bool has_decoys(const Outline& outline, const Input& input, bool by_recipe) {
   return unused_in(*role) == UnusedData::Nan ? by_recipe : unused_in(*role) == UnusedData::Finite;
 }
 
+// A kernel takes a weight's zero point or bias out of its products, and multiplies it by these.
+void paint_sums(Input x, const Tensor& sums, Painter& painter) {
+  const std::vector<float> values = consumer::values_of(consumer::case_of(painter.consumer_case(), x));
+  const Index block = sums.dims.back().extent;
+  x.operand.values = {sums};
+  painter.put(x, [&](Index cell) {
+    const auto first = values.begin() + cell / block * block;
+    return std::accumulate(first, first + block, 0.0);
+  });
+}
+
 // Takes the routing's buffers out of the roles that are still to fill.
 void fill_routes(Outline& outline, std::uint64_t seed) {
   ConsumerCase& c = outline.made;
@@ -111,6 +123,7 @@ ConsumerCase fill_outline(Outline outline, const family::Filling& filling, Recip
     paint_score_terms(*attention, recipe, painter);
   } else {
     paint_matmul(std::get<Matmul>(c.operation), recipe, painter);
+    if (outline.x_sums) paint_sums(std::get<Matmul>(c.operation).x, *outline.x_sums, painter);
   }
   return std::move(c);
 }

@@ -7,8 +7,8 @@
 #include "consumer_file.hpp"
 #include "consumers/queries.hpp"
 #include "files/case_reader.hpp"
-#include "formats/catalog.hpp"
 #include "formats/format_use.hpp"
+#include "formats/sums.hpp"
 
 namespace tile_verify::probes {
 namespace {
@@ -107,6 +107,8 @@ Matmul read_matmul(Case& work, const Node& node, Outline& outline) {
   Matmul matmul{
       .x = read_input(work, node["x"], is_set(node, "x_per_choice") ? std::vector{m, j, k} : std::vector{m, k}),
       .k_first = is_k_first(node)};
+  if (const auto format = node["x"].find("format"))
+    outline.x_sums = stored_sums(format_named(format->text()), matmul.x.operand.values);
   std::vector axes = matmul.k_first ? std::vector{k, n} : std::vector{n, k};
   if (node.has("experts")) axes.insert(axes.begin(), e);
   matmul.w = read_input(work, node["w"], axes);

@@ -5,7 +5,7 @@
 #include "case/outputs.hpp"
 #include "files/case_reader.hpp"
 #include "files/words.hpp"
-#include "formats/catalog.hpp"
+#include "formats/sums.hpp"
 #include "model/parts.hpp"
 #include "quantizer_file.hpp"
 #include "quantizers/quantizers.hpp"
@@ -80,9 +80,8 @@ class OutlineReader {
       const Side side = read_side(destination, *sum);
       if (side_tensor(side) == nullptr || has_decoding(*side_tensor(side))) sum->refuse_as_not("a plain tensor");
       q_.sum = side_tensor(side)->codes;
-    } else if (format != nullptr && format->name == "q8_1") {
-      q_.sum = side_tensor(q_.target.scales[0])->codes;
-      ++q_.sum->offset;  // It follows the scale.
+    } else if (format != nullptr) {
+      q_.sum = stored_sums(*format, q_.target);
     }
     q_.source.buffers = std::move(destination.buffers);
 

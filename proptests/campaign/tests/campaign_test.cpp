@@ -120,7 +120,7 @@ TEST_CASE("an interrupted campaign is no pass, and one that ran out of time is")
   const RunReport stopped = campaign_on(FakeBackend(), {.cases = 1000, .interrupted = [&] { return ++asked > 5; }});
   CHECK(stopped.passed == 5);
   CHECK(stopped.status() == RunStatus::NoVerdict);
-  CHECK(campaign_on(FakeBackend(), {.time = std::chrono::seconds(0)}).status() == RunStatus::Passed);
+  CHECK(campaign_on(FakeBackend(), {.seed = 2, .time = std::chrono::seconds(0)}).status() == RunStatus::Passed);
 }
 
 TEST_CASE("the judged cells are those that a wrong value fails, and a run with none has no verdict") {
@@ -145,7 +145,7 @@ TEST_CASE("an allowed fault is counted and stops nothing, and recording goes on 
   const FakeBackend faulty([](const Case& c, Outcome& outcome) {
     auto& faults = std::get<Observed>(outcome).faults;
     faults.push_back({.kind = FaultKind::SharedRace, .source = "k.cu:3", .count = 2});
-    if (c.operand.values.codebook) faults.push_back({.kind = FaultKind::Misaligned, .source = "k.cu:9"});
+    if (c.operand.paging) faults.push_back({.kind = FaultKind::Misaligned, .source = "k.cu:9"});
   });
   const Allowance race{FaultKind::SharedRace, "", "k.cu:3", "equal values"};
   const RunReport allowed = campaign_on(faulty, {.cases = 50, .allow = {race, {FaultKind::Misaligned}}});

@@ -218,6 +218,27 @@ TEST_CASE("a part that is not merged, and a choice of no expert that is computed
              Contains("(no expert) went to expert 0"));
 }
 
+TEST_CASE("activations in Q8_1 come with the sums that a kernel takes the zero point out by") {
+  const std::string family = R"({"version": 1, "variables": {"blocks": {"min": 1, "max": 4}},
+      "buffers": {"x": {"role": "data"}, "w": {"role": "data"}}, "precision": {"operands": "f16"},
+      "matmul": {"n": 1, "k": "32 * blocks", "x": {"format": "q8_1", "buffer": "x"}, "w": {"format": "q4_0", "buffer": "w"}}})";
+  const ProbeLaunch launch = [](const Probe& probe, Observed& run) {
+    const auto x = probe.buffer<std::int8_t>("x");
+    const auto w = probe.buffer("w");
+    const auto half = [&](const char* name, Index i) {
+      return model::value_of_code(Type::F16, probe.buffer<std::uint16_t>(name)[i]);
+    };
+    float y = 0;
+    for (Index block = 0; block < probe["blocks"]; ++block) {
+      int dot = 0;
+      for (Index i = 0; i < 32; ++i) dot += x[block * 36 + 4 + i] * (w[block * 18 + 2 + i % 16] >> (i / 16 * 4) & 15);
+      y += half("w", block * 9) * (float(dot) * half("x", block * 18) - 8 * half("x", block * 18 + 1));
+    }
+    run.output = consumer::output_bytes(OutputType::F32, std::array{double{y}});
+  };
+  CHECK_THAT(check_consumer_text(family, launch, {.cases = 60}).report, Contains("PASS"));
+}
+
 TEST_CASE("a kernel that writes zeros fails each operation") {
   const ProbeLaunch zeros = [](const Probe&, Observed& run) {
     std::ranges::fill(run.output, 0);

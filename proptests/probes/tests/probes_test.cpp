@@ -291,7 +291,7 @@ TEST_CASE("a case comes back from its file with the same reference") {
       const probes::ConsumerFamily family(Document::parse(format.text, "."));
       for (Index i = 0; i < 8; ++i) {
         const Probe probe = family.make(family.draw(3, i));
-        save_probe(probe, folder.path() / "case.json", i < 4 ? Buffers::Inside : Buffers::Beside);
+        probes::save_probe(probe, folder.path() / "case.json", i < 4 ? Buffers::Inside : Buffers::Beside);
         const probes::ConsumerFamily saved(Document::load(folder.path() / "case.json"));
         const Probe back = saved.make(saved.draw(0, 0));
         CHECK(saved.is_one_case());

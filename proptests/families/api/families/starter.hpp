@@ -17,6 +17,9 @@ struct StarterOptions {
 // Commented, and a valid family as it stands. Throws BadInput for an unknown name, with the nearest.
 std::string starter_text(const StarterOptions& options);
 
+// "source": "kernel.cu", "entry": "my_kernel"
+std::string starter_kernel_keys(const StarterOptions& options);
+
 // The same description at one small shape, as a user writes it. It has no kernel.
 std::string example_text(const StarterOptions& options);
 
