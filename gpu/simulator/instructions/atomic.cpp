@@ -37,6 +37,14 @@ Taint spread(Findings& findings, Taint a, Taint b, int bits) {
   return {(a.bits | b.bits) != 0 ? low_bits(bits) : 0, computed(findings.merge(a.origin, b.origin))};
 }
 
+// A known 0 settles a bit of an `and`, and a known 1 that of an `or`.
+Taint logic_taint(Findings& findings, Mode mode, std::array<u64, 2> values, std::array<Taint, 2> taints) {
+  u64 bits = taints[0].bits | taints[1].bits;
+  for (int i = 0; i < 2 && mode.variant != kXor; ++i)
+    bits &= taints[i].bits | (mode.variant == kAnd ? values[i] : ~values[i]);
+  return {bits, bits == 0 ? Origin::None : findings.merge(taints[0].origin, taints[1].origin)};
+}
+
 // A racing load may give a compare-and-swap its first guess, which the swap itself then tests.
 Taint operand_taint(Warp& warp, const Op& op, Slot operand, int lane) {
   Taint taint = warp.taint(operand, lane);
@@ -72,7 +80,10 @@ void update(Warp& warp, const Op& op, Mask lanes) {
       Taint taint = operand_taint(warp, op, operand, lane);
       taint.bits = taint.bits >> 8 * (at % size) & low_bits(bits_of(mode.type));
       if (taint.bits == 0) taint = {};
-      if (mode.variant != kExchange) {
+      if (mode.variant == kAnd || mode.variant == kOr || mode.variant == kXor) {
+        taint = logic_taint(findings, mode, {warp[operand][lane], before.value(at, element_size)},
+                            {taint, before.taint_of(at, element_size, findings)});
+      } else if (mode.variant != kExchange) {
         taint = spread(findings, taint, operand_taint(warp, op, swapped, lane), 64);
         taint = spread(findings, taint, before.taint_of(at, element_size, findings), 64);
       }

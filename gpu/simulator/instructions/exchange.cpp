@@ -32,6 +32,7 @@ void shuffle_whole_warp(Warp& warp, const Op& op, const Lanes& values) {
 }
 
 void shuffle(Warp& warp, const Op& op, Mask lanes) {
+  warp.views.share_acquired(lanes);
   const Lanes values = warp[op.source(0)];
   if (lanes == kAllLanes && warp.tainted_sources(op) == 0 && is_uniform(warp[op.source(3)], lanes) &&
       static_cast<Mask>(warp[op.source(3)][0]) == kAllLanes) {
@@ -67,6 +68,7 @@ Taint taint_among(Warp& warp, Slot slot, Mask lanes) {
 }
 
 void vote(Warp& warp, const Op& op, Mask lanes) {
+  warp.views.share_acquired(lanes);
   const Mask set = lanes_where(warp[op.source(0)], lanes);
   const Taint suspect = taint_among(warp, op.source(0), lanes);
   for (const int lane : LanesOf{lanes}) {

@@ -121,6 +121,14 @@ void Views::synchronize_warp() {
   reset_to(common);
 }
 
+void Views::pool_acquired(Mask lanes) {
+  View pooled;
+  for (const Group& group : groups_) {
+    if ((group.lanes & lanes) != 0) pooled |= {group.view.knows, {}, group.view.observed};
+  }
+  if (!is_blank(pooled)) change(lanes, [&](Group& group) { group.view |= pooled; });
+}
+
 void Views::fence(Mask lanes, Order order) {
   const Time now = clock_.tick();
   const Knowledge before = order.releases ? floors() : Knowledge{};

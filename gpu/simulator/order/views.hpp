@@ -48,6 +48,12 @@ class Views {
   void add_to(View& common) const;
   void reset_to(const View& common);
 
+  // A shuffle or a vote orders none of its lanes' own accesses, but passes on what they acquired from others. In
+  // cooperative groups one lane acquires for its warp, and tells the rest by a shuffle.
+  void share_acquired(Mask lanes) {
+    if (!groups_.empty() && (lanes & ~groups_[0].lanes) != 0) pool_acquired(lanes);
+  }
+
   void fence(Mask lanes, Order order);
   ByScope<Knowledge> release(int lane, Order order);  // What a strong write passes on.
   void observe(int lane, const ByScope<Knowledge>& released, Order order);
@@ -61,6 +67,7 @@ class Views {
     Time copies_done = 0;         // Likewise for its copies.
   };
 
+  void pool_acquired(Mask lanes);
   const Group* group_of(int lane) const;
   template <class Change>
   void change(Mask lanes, const Change& apply);

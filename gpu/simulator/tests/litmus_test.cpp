@@ -114,6 +114,17 @@ TEST_CASE("an acquire that nothing waits on is a race, whichever block runs firs
   CHECK(run_parties(Apart::Warps, {writer, reader}).kinds() == Kinds{GlobalRace});
 }
 
+TEST_CASE("one lane may acquire for its warp, and tell the others by a shuffle") {
+  const auto told_by = [](const std::string& telling) {
+    return run_block(64, "setp.ne.u32 q, t, 32; @q bra others;" + kWrite + "st.release.cta.u32 [out+4], 1;" +
+                             "others: setp.ge.u32 q, t, 32; @q ret; mov.u32 x, 0; setp.ne.u32 q, t, 0; @q bra told;" +
+                             until("ld.acquire.cta.u32 x, [out+4]") + "told:" + telling + kRead);
+  };
+  CHECK(told_by("shfl.sync.idx.b32 x, x, 0, 31, -1;").faults.empty());
+  CHECK(told_by("vote.sync.any.pred p, q, -1;").faults.empty());
+  CHECK(told_by("").kinds().at(0) == GlobalRace);
+}
+
 TEST_CASE("a lock needs a fence on each side") {
   const auto locked = [](const std::string& after_taking, const std::string& before_giving) {
     return run_lines(until("atom.cas.b32 x, [out+4], 0, 1", 0) + after_taking +

@@ -30,6 +30,14 @@ TEST_CASE("bits are followed one by one through memory") {
   CHECK(run.out[0] == 0x54);
 }
 
+TEST_CASE("an atomic may write single bits") {
+  const std::string two_bits = "red.shared.and.b32 [s], -2; red.shared.or.b32 [s], 2; ld.shared.u32 x, [s];";
+  const Run run = run_lines(two_bits + "and.b32 x, x, 3; st.u32 [out], x;");
+  CHECK(run.faults.empty());
+  CHECK(run.out[0] == 2);
+  CHECK(run_lines(two_bits + "and.b32 x, x, 7; st.u32 [out], x;").kinds() == kUninitialized);
+}
+
 TEST_CASE("a branch on unwritten bits is a fault only if the result depends on it") {
   const std::string doubt = "ld.shared.u32 x, [s]; setp.eq.u32 p, x, 12345;";
   const Run harmless = run_lines(doubt + "@p add.u32 x, x, 1; st.shared.u32 [s], x; red.add.u32 [out], 1;");
