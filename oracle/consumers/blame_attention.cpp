@@ -56,8 +56,8 @@ class AttentionRow {
     using Guess = Blame (AttentionRow::*)() const;
     for (Guess guess :
          {&AttentionRow::empty_row, &AttentionRow::far_scores, &AttentionRow::leaked_nan, &AttentionRow::other_head,
-          &AttentionRow::lost_sink, &AttentionRow::zero_lanes, &AttentionRow::changed_tokens, &AttentionRow::only_token,
-          &AttentionRow::other_token, &AttentionRow::other_scale}) {
+          &AttentionRow::lost_sink, &AttentionRow::zero_lanes, &AttentionRow::changed_tokens, &AttentionRow::other_page,
+          &AttentionRow::only_token, &AttentionRow::other_token, &AttentionRow::other_scale}) {
       if (Blame found = (this->*guess)(); !found.text.empty()) return found;
     }
     return {};
@@ -200,6 +200,34 @@ class AttentionRow {
                                                : "not masked";
     }
     return {found.size() == 1 ? fmt::format("{} token", name_of(found[0].change)) : "", text};
+  }
+
+  // The output if the tokens from `first` on, for a page, were those from `other` on.
+  std::vector<double> with_page_of(Index first, Index other, Index page_size) const {
+    const Sum& sum = own_.sum;
+    std::vector<double> guess(row_.expected.begin(), row_.expected.end());
+    for (double& element : guess) element *= own_.weight;
+    double weight = own_.weight;
+    for (Index slot = 0; slot < page_size && std::max(first, other) + slot < open_shape_.positions; ++slot) {
+      if (!sum.counted[first + slot]) continue;
+      weight += sum.weights[other + slot] - sum.weights[first + slot];
+      for (Index d = 0; d < row_.width(); ++d)
+        guess[d] += sum.terms[(other + slot) * row_.width() + d] - sum.terms[(first + slot) * row_.width() + d];
+    }
+    for (double& element : guess) element /= weight;
+    return guess;
+  }
+
+  Blame other_page() const {
+    if (!keys_.operand.paging) return {};
+    const Index size = model::pool_of(keys_.operand).page_size;
+    for (Index first = size; first < shape_.positions; first += size) {
+      if (!own_.sum.counted[first] || !row_.fits(with_page_of(first, first - size, size))) continue;
+      return {"stale page",
+              fmt::format("from {} on, a page's tokens came from the page before: it was not looked up again",
+                          token_text(first))};
+    }
+    return {};
   }
 
   // Much else would give 0 too, so this names no cause.

@@ -1,6 +1,5 @@
 #include "encoding/cells.hpp"
 
-#include <fmt/format.h>
 #include <tile_verify/refusal.hpp>
 #include <tile_verify/validate.hpp>
 
@@ -8,7 +7,6 @@
 
 #include "model/decode.hpp"
 #include "model/paging.hpp"
-#include "support/text.hpp"
 
 namespace tile_verify::encoding {
 namespace {
@@ -38,10 +36,6 @@ Group empty_group_at(const Quantizer& q, const Coords& a) {
 
 void check_destination(const Quantizer& q) {
   Case destination = q.destination();
-  if (const Index cells = destination.space.cells(); cells > kMaxCells) {
-    throw Refused(Refusal::TooLarge, "space",
-                  fmt::format("{}; a quantizer's limit is {}", count_text(cells, "cell"), count_text(kMaxCells)));
-  }
   // The sum is held to the rules of a side tensor.
   if (q.sum) destination.operand.values.scales.emplace_back(Boxed<Encoded>(Encoded{*q.sum}));
   try {

@@ -7,6 +7,8 @@
 
 #include "encoding/codes.hpp"
 #include "model/parts.hpp"
+#include "support/integers.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify::encoding {
 namespace {
@@ -87,6 +89,11 @@ Case Quantizer::destination() const {
 }
 
 void check_description(const Quantizer& q) {
+  Index cells = 1;
+  for (const Axis& axis : q.source.space.axes) cells = saturating_mul(cells, axis.extent);
+  if (cells > kMaxCells)
+    throw Refused(Refusal::TooLarge, "space",
+                  count_text(cells, "cell") + "; a quantizer's limit is " + count_text(kMaxCells));
   refuse_if("output", objection_to_codes(q));
   refuse_if("output", objection_to_sides(q));
   refuse_if("output.recipe", objection_to_recipe(q, q.recipe));

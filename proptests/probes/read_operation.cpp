@@ -7,6 +7,7 @@
 #include "consumer_file.hpp"
 #include "consumers/queries.hpp"
 #include "files/case_reader.hpp"
+#include "files/words.hpp"
 #include "formats/format_use.hpp"
 #include "formats/sums.hpp"
 
@@ -67,7 +68,8 @@ Routing read_routing(Case& work, const Node& node, const Axis& m, const Axis& j,
                   .top_k = j.extent,
                   .summed = is_set(node, "sum"),
                   .empty_rows = empty_rows_of(node)};
-  if (const auto type = node.find("id_type")) routing.id_type = read_type(*type);
+  if (const auto type = node.find("id_type"))
+    routing.id_type = type->one_of("type of id", words::list("i32", "i64")) == 0 ? Type::I32 : Type::I64;
   if (const auto weights = node.find("weights")) routing.weights = read_input(work, *weights, {m, j});
   if (const auto sorted = node.find("sorted")) outline.sorted = read_sorted(work, *sorted, outline);
   outline.drops_choices = is_set(node, "dropped");

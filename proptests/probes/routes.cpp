@@ -30,8 +30,10 @@ void draw_experts(ConsumerCase& c, bool may_drop, Choices& choices) {
   const int drop_percent = may_drop ? choices.one_of({0, 10, 50}) : 0;
   std::vector<Index> ids;
   for (Index token = 0; token < shape.m; ++token) {
-    choices.shuffle(in_use);
-    for (Index j = 0; j < shape.top_k; ++j) ids.push_back(choices.chance(drop_percent) ? -1 : in_use[j]);
+    for (Index j = 0; j < shape.top_k; ++j) {
+      std::swap(in_use[j], in_use[choices.between(j, std::ssize(in_use) - 1)]);
+      ids.push_back(choices.chance(drop_percent) ? -1 : in_use[j]);
+    }
   }
   store(c, matmul.routing->ids, matmul.routing->id_type, ids);
 }

@@ -135,6 +135,34 @@ TEST_CASE("a kernel that writes zeros, or nothing, fails every kind of output") 
   CHECK_FALSE(check_quantizer_text(family_with(output + R"(, "initial": "zero")", global), nothing).passed);
 }
 
+TEST_CASE("under any recipe the oracle's own bytes pass, and fail with a bit of each byte changed") {
+  const std::string output = GENERATE(
+      R"("type": "e4m3", "scales": [0.3], "recipe": {"overflow": "ieee", "rounding": "toward_zero"})",
+      R"("type": "u8", "scales": [{"buffer": "given", "type": "f16", "dims": [["n", "n", 1]]}], "zero": 128)",
+      R"("format": "q5_1", "recipe": {"rounding": "add_half_fused", "approximate": true})",
+      R"("format": "q8_1", "recipe": {"apply": "target_over_absmax", "nan": "keep", "overflow": "symmetric"})",
+      R"("format": "nvfp4", "global_scale": "given", "recipe": {"scale": "absmax_times", "scale_of_zero": 0.125})",
+      R"("format": "grouped", "type": "e4m3", "group": 32, "recipe": {"scale": "ceil_power", "most_absmax": 9})");
+  CAPTURE(output);
+  const std::string_view given = output.find("given") != std::string::npos ? R"(, "given": {"role": "data"})" : "";
+  const quantizers::Quantizers family(Document::parse(family_with(output, given), "."));
+  for (Index index = 0; index < 20; ++index) {
+    const auto drawn = std::dynamic_pointer_cast<const quantizers::QuantizerCase>(family.draw(1, index));
+    Observed observed{.pieces = expected_pieces(drawn->encoding())};
+    const Judgement judgement = drawn->judge(observed);
+    CHECK_FALSE(judgement.failure);
+    for (std::uint8_t& byte : observed.pieces[0][0].bytes) byte ^= 0x44;
+    CHECK((judgement.cells == 0 || drawn->judge(observed).failure));
+  }
+}
+
+TEST_CASE("a space past the limit is refused before anything is drawn for it") {
+  std::string text = family_with(R"("type": "e4m3")");
+  const std::string_view rows = R"(["n", "n"])";
+  CHECK_THROWS_WITH(check_quantizer_text(text.replace(text.find(rows), rows.size(), R"(["n", 9000000])"), {}),
+                    Contains("limit is 16,777,216"));
+}
+
 TEST_CASE("a byte that no cell writes must stay, unless it is padding that the file gives up") {
   const std::string output =
       R"("type": "i8", "computes": ["scales"], "bytes": "n * k + 1", "scales": [{"buffer": "scales",
