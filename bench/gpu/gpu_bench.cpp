@@ -91,7 +91,7 @@ float copy_milliseconds(const Driver& driver, std::size_t repeats, std::size_t t
 // It leaves the kernel's output in `output`.
 float kernel_milliseconds(const Driver& driver, std::size_t repeats, const Case& c, const BuiltInLaunch& launch,
                           Bytes& output) {
-  const workload::CaseWorkload made = launch.workload_of(c);
+  const workload::CaseWorkload made = launch.workload_of(c, driver.facts().architecture);
   std::deque<DeviceBytes> memory;
   std::vector<std::uint64_t> addresses;
   for (const workload::Memory& buffer : made.workload.buffers) {
@@ -101,7 +101,8 @@ float kernel_milliseconds(const Driver& driver, std::size_t repeats, const Case&
   Bytes parameters = workload::bytes_of(made.workload.launches[0].arguments[0], addresses);
   void* argument = parameters.data();
   CUfunction kernel =
-      driver.kernel_of(driver.load_module(built_in_ptx(launch.entry()).begin()), std::string(launch.entry()));
+      driver.kernel_of(driver.load_module(std::get<workload::BuiltInText>(made.workload.launches[0].code).ptx.begin()),
+                       std::string(launch.entry()));
   const LaunchShape& shape = launch.shape();
   const float milliseconds = median_milliseconds(driver, repeats, [&] {
     driver.launch(kernel, shape.grid[0], shape.grid[1], shape.grid[2], shape.plane_width, shape.planes, 1,

@@ -17,7 +17,8 @@ void measure(benchmark::State& state, const Case& c) {
   const Outcome first = backend->run(c, kOptions);
   if (const auto* not_run = std::get_if<NotRun>(&first)) return state.SkipWithError(not_run->reason.c_str());
   if (judge(c, std::get<Observed>(first))) return state.SkipWithError("the kernel is wrong");
-  const auto prepared = std::get<backends::PreparedCase>(backends::prepare(c, kOptions));
+  const auto prepared =
+      std::get<backends::PreparedCase>(dynamic_cast<const backends::CaseBackend&>(*backend).prepare(c, kOptions));
   std::vector<workload::Result> results;
   while (state.KeepRunning()) results = workload::runner_of(*backend)->run_workloads({&prepared.workload, 1});
   const auto instructions = static_cast<double>(std::get<workload::Ran>(results.front()).thread_instructions);

@@ -1,5 +1,5 @@
-# cmake -DNVCC=... -DSTEM=... -DARCH=... -P Assemble.cmake: assembles STEM.ptx, and keeps what `ptxas -v` says of it.
-execute_process(COMMAND ${NVCC} --cubin -arch=${ARCH} -Xptxas=-v ${STEM}.ptx -o ${STEM}.${ARCH}.cubin
+# cmake -DNVCC=... -DMODULE=... -DSTEM=... -DARCH=... -P Assemble.cmake: assembles it, and keeps what `ptxas -v` says.
+execute_process(COMMAND ${NVCC} --cubin -arch=${ARCH} -Xptxas=-v ${MODULE} -o ${STEM}.${ARCH}.cubin
   RESULT_VARIABLE status OUTPUT_VARIABLE report ERROR_VARIABLE report)
 if(NOT status EQUAL 0)
   message(FATAL_ERROR "${report}")

@@ -1,26 +1,35 @@
 # Compiles each built-in kernel to a PTX module of its own, embeds those, and assembles them for sm_80 and sm_90.
-# Sets ptx_source, and leaves NAME.ptx and ptxas's report NAME.ARCH.txt in the build folder.
+# Sets ptx_source, and leaves NAME.TARGET.ptx and ptxas's report NAME.ARCH.txt in the build folder.
 set(kernel_ids Read32 Read64 Staged32 Staged64 PagedFp8 PagedFp8Unpinned Int4 Nvfp4)
 set(kernel_names read_32 read_64 staged_32 staged_64 paged_fp8 paged_fp8_unpinned int4 nvfp4)
+# These read e4m3, which one instruction converts from sm_89 on, so they have a second module.
+set(fp8_kernels paged_fp8 paged_fp8_unpinned nvfp4)
 
 foreach(id name IN ZIP_LISTS kernel_ids kernel_names)
   set(entry tile_verify_${name})
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  add_custom_command(OUTPUT ${stem}.ptx
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -arch=sm_80 -lineinfo --ptx -DKERNEL=${id} -DENTRY=${entry}
-      -I${CMAKE_CURRENT_SOURCE_DIR}/api -I${PROJECT_SOURCE_DIR}/gpu/device/include -MD -MF ${stem}.d
-      "$<$<BOOL:${TILE_VERIFY_WERROR}>:--Werror=all-warnings>" ${CMAKE_CURRENT_SOURCE_DIR}/entry.cu -o ${stem}.ptx
-    DEPENDS entry.cu DEPFILE ${stem}.d COMMENT "Compiling the kernel ${name} to PTX" COMMAND_EXPAND_LISTS VERBATIM)
-  foreach(arch sm_80 sm_90)
+  foreach(number 80 90)
+    set(arch sm_${number})
+    if(number EQUAL 80 OR name IN_LIST fp8_kernels)
+      set(module ${stem}.${arch}.ptx)
+      add_custom_command(OUTPUT ${module}
+        COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -arch=${arch} -lineinfo --ptx -DKERNEL=${id} -DENTRY=${entry}
+          -I${CMAKE_CURRENT_SOURCE_DIR}/api -I${PROJECT_SOURCE_DIR}/gpu/device/include -MD -MF ${module}.d
+          "$<$<BOOL:${TILE_VERIFY_WERROR}>:--Werror=all-warnings>" ${CMAKE_CURRENT_SOURCE_DIR}/entry.cu -o ${module}
+        DEPENDS entry.cu DEPFILE ${module}.d COMMENT "Compiling the kernel ${name} to PTX for ${arch}"
+        COMMAND_EXPAND_LISTS VERBATIM)
+      list(APPEND modules ${module})
+      set(symbol ${entry}_${arch})
+      string(APPEND embedded "EMBED(${symbol}, \"${module}\")\n")
+      string(PREPEND lookups
+        "  if (entry == \"${entry}\" && architecture >= ${number}) return {+${symbol}_ptx, +${symbol}_end};\n")
+    endif()
     add_custom_command(OUTPUT ${stem}.${arch}.cubin ${stem}.${arch}.txt
-      COMMAND ${CMAKE_COMMAND} -DNVCC=${CUDAToolkit_NVCC_EXECUTABLE} -DSTEM=${stem} -DARCH=${arch}
+      COMMAND ${CMAKE_COMMAND} -DNVCC=${CUDAToolkit_NVCC_EXECUTABLE} -DMODULE=${module} -DSTEM=${stem} -DARCH=${arch}
         -P ${CMAKE_CURRENT_SOURCE_DIR}/Assemble.cmake
-      DEPENDS ${stem}.ptx Assemble.cmake COMMENT "Assembling the kernel ${name} for ${arch}" VERBATIM)
+      DEPENDS ${module} Assemble.cmake COMMENT "Assembling the kernel ${name} for ${arch}" VERBATIM)
     list(APPEND cubins ${stem}.${arch}.cubin)
   endforeach()
-  list(APPEND modules ${stem}.ptx)
-  string(APPEND embedded "EMBED(${entry}, \"${stem}.ptx\")\n")
-  string(APPEND lookups "  if (entry == \"${entry}\") return {+${entry}_ptx, +${entry}_end};\n")
 endforeach()
 
 set(ptx_source ${CMAKE_CURRENT_BINARY_DIR}/embedded_ptx.cpp)

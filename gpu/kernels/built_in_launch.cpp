@@ -149,7 +149,7 @@ Index BuiltInLaunch::trace_bytes() const {
   return prepared_->trace_capacity == 0 ? 0 : kTraceHeaderBytes + prepared_->trace_capacity * record_bytes(*prepared_);
 }
 
-workload::CaseWorkload BuiltInLaunch::workload_of(const Case& c) const {
+workload::CaseWorkload BuiltInLaunch::workload_of(const Case& c, int architecture) const {
   const Prepared& p = *prepared_;
   workload::CaseWorkload made = workload::workload_of(c, {});
   Buffer records{"trace", FilledBytes{{kUnwrittenByte}, trace_bytes()}, {}, BufferUse::Writable};
@@ -157,7 +157,7 @@ workload::CaseWorkload BuiltInLaunch::workload_of(const Case& c) const {
   const BufferId trace = made.workload.add({std::move(records), workload::Returned::Whole});
   const BufferId output = made.outputs.front();
   made.workload.launches.push_back(
-      {.code = workload::BuiltInText{built_in_ptx(entry())},
+      {.code = workload::BuiltInText{built_in_ptx(entry(), architecture)},
        .entry = std::string(entry()),
        .grid = p.shape.grid,
        .block = {p.shape.plane_width, p.shape.planes, 1},

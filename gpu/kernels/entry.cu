@@ -17,8 +17,11 @@ class GpuMachine {
 
   template <class T>
   __device__ void store(std::uint64_t byte, const T& value) const {
-    device::GlobalSink{pointers_.output}.store(byte, value);
+    sink().store(byte, value);
   }
+
+  // By value, so that the output's address is not read again after each store.
+  __device__ device::GlobalSink sink() const { return {pointers_.output}; }
 
   __device__ void step() const {}
 

@@ -3,7 +3,7 @@
 
 namespace tile_verify {
 
-std::string_view built_in_ptx(std::string_view /*entry*/) {
+std::string_view built_in_ptx(std::string_view /*entry*/, int /*architecture*/) {
   throw BackendUnavailable("this build has no compiled kernels: configure it with -DTILE_VERIFY_DEVICE_CODE=ON");
 }
 

@@ -4,6 +4,6 @@
 
 namespace tile_verify::backends {
 
-std::variant<PreparedCase, NotRun> prepare_built_in(const Case& c, const RunOptions& options);
+std::variant<PreparedCase, NotRun> prepare_built_in(const Case& c, const RunOptions& options, int architecture);
 
 }  // namespace tile_verify::backends

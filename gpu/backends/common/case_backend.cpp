@@ -5,8 +5,8 @@
 
 namespace tile_verify::backends {
 
-std::variant<PreparedCase, NotRun> prepare(const Case& c, const RunOptions& options) {
-  if (!c.kernel) return prepare_built_in(c, options);
+std::variant<PreparedCase, NotRun> CaseBackend::prepare(const Case& c, const RunOptions& options) const {
+  if (!c.kernel) return prepare_built_in(c, options, architecture());
   workload::CaseWorkload made = workload::workload_of(c, options);
   auto observe = [outputs = made.outputs, options](const workload::Workload& workload, workload::Ran ran) {
     return workload::observed_of(workload, outputs, std::move(ran), options.count_loads);

@@ -41,6 +41,8 @@ class CudaBackend final : public backends::CaseBackend {
   }
 
  private:
+  int architecture() const override { return gpu_.facts().architecture; }
+
   JobResult with_notes(JobResult result, const Job& job, const Pending& pending) const {
     if (auto* not_run = std::get_if<NotRun>(&result)) {
       if (pending.why_not_sparse) not_run->reason += "; its buffers were to go whole, since " + *pending.why_not_sparse;

@@ -27,6 +27,8 @@ class Machine {
 
   const device::Thread& thread() const { return faults_.thread; }
 
+  Machine& sink() { return *this; }
+
   void step() {
     if (--steps_left_ < 0) [[unlikely]]
       exceed_step_limit();

@@ -17,6 +17,8 @@ class PtxBackend final : public backends::CaseBackend {
   }
 
  private:
+  int architecture() const override { return 90; }
+
   workload::Result run_one(const workload::Workload& workload) const try {
     return simulation_.run(workload, entries_.of(workload));
   } catch (const BackendUnavailable& unavailable) {

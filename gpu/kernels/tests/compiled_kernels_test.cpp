@@ -53,18 +53,20 @@ TEST_CASE("a tuned kernel has no integer division and no call") {
   CHECK_FALSE(opcodes_of("read_32", "div.u").empty());
 }
 
-TEST_CASE("a tuned kernel loads a line at once, and stores it 16 bytes at a time") {
-  const auto [kernel, load, stores] =
-      GENERATE(table<std::string, std::string, std::size_t>({{"paged_fp8", "ld.global.nc.v4.u32", 2},
-                                                             {"paged_fp8_unpinned", "ld.global.nc.v4.u32", 2},
-                                                             {"int4", "ld.global.nc.v4.u32", 4},
-                                                             {"nvfp4", "ld.global.nc.v2.u32", 2}}));
+TEST_CASE("a tuned kernel loads its codes, and stores its values, 16 bytes at a time") {
+  const std::string kernel = tuned_kernel();
   CAPTURE(kernel);
-  const std::size_t lines = opcodes_of(kernel, load).size();  // The compiler may unroll.
-  CHECK(lines >= 1);
-  CHECK(opcodes_of(kernel, "st.global.v4.").size() == stores * lines);
+  const std::size_t loads = opcodes_of(kernel, "ld.global.nc.v4.u32").size();  // The compiler may unroll.
+  CHECK(loads >= 1);
+  CHECK(opcodes_of(kernel, "st.global.v4.").size() == 4 * loads);  // Of fp8: two, and two for a masked line.
   CHECK(opcodes_of(kernel, "st.global.v2.").empty());
   CHECK(opcodes_of(kernel, "st.global.u16").empty());
+}
+
+TEST_CASE("a card that converts e4m3 gets a module that does") {
+  const std::string entry = GENERATE("tile_verify_paged_fp8", "tile_verify_paged_fp8_unpinned", "tile_verify_nvfp4");
+  CHECK_THAT(std::string(built_in_ptx(entry, 89)), Catch::Contains(".target sm_80") && !Catch::Contains("e4m3x2"));
+  CHECK_THAT(std::string(built_in_ptx(entry, 100)), Catch::Contains(".target sm_90") && Catch::Contains("e4m3x2"));
 }
 
 TEST_CASE("no kernel leaves a float step for ptxas to fuse, and the staged ones use cp.async") {

@@ -31,7 +31,7 @@ class BuiltInLaunch {
   std::span<const BufferId> buffers() const;  // Those that the kernel may read.
 
   // For the same case. Its last buffer is the trace. Throws BackendUnavailable, as built_in_ptx does.
-  workload::CaseWorkload workload_of(const Case& c) const;
+  workload::CaseWorkload workload_of(const Case& c, int architecture) const;
 
   // Adds the launch's notes and, from the `trace_bytes()` that the kernel left, its trace, or a fault if it overflowed.
   void complete(Observed& observed, std::span<const std::uint8_t> recorded) const;
@@ -46,8 +46,10 @@ class BuiltInLaunch {
 
 std::span<const std::string_view> built_in_entries();
 
-// A module for sm_80 that holds this entry alone, followed by a NUL.
+inline constexpr int kOldestArchitecture = 80;
+
+// The best module for a card of this architecture (90 for sm_90). It holds this entry alone, and a NUL follows it.
 // Throws BackendUnavailable in a build with TILE_VERIFY_DEVICE_CODE=OFF.
-std::string_view built_in_ptx(std::string_view entry);
+std::string_view built_in_ptx(std::string_view entry, int architecture = kOldestArchitecture);
 
 }  // namespace tile_verify

@@ -3,6 +3,7 @@
 
 #include "kernels/parameters.hpp"
 #include "kernels/staged_kernel.hpp"
+#include "kernels/tuned_kernel.hpp"
 #include "kernels/tuned_plans.hpp"
 
 namespace tile_verify::kernels {
@@ -22,11 +23,20 @@ TILE_VERIFY_HD void run_thread(const device::Plan& plan, const Schedule& schedul
   }
 }
 
-template <const device::Plan& kPlan>
+// A strip is 16 bytes of codes. A thread takes several of a row where placing the row would cost more than a strip.
+template <const device::Plan& kPlan, int kStripsOfARow = 1>
 struct Tuned {
   template <class Machine>
   using Source = device::FixedSource<kPlan, std::uint32_t, Machine&>;
-  static constexpr Sharing kSharing = share_leaves(kPlan, kPlan.read.width, 1);
+  static constexpr int kStrips = kStripsOfARow;
+  static constexpr int kCells = 128 / kPlan.operand_bits();
+  static constexpr int kAlong = static_cast<int>(leaf_edge(kPlan, kPlan.last_axis())) / kCells / kStrips;
+  static constexpr Sharing kSharing{kCells, kAlong, device::team_size(kPlan) / kAlong};
+  static constexpr int kRows = static_cast<int>(leaf_rows(kPlan)) / kSharing.across;  // That one thread takes.
+  static_assert(kSharing.threads() == device::team_size(kPlan) && kRows * kSharing.across == leaf_rows(kPlan) &&
+                kAlong * kCells * kStrips == leaf_edge(kPlan, kPlan.last_axis()));
+  // Several strips share their row's factors, and none of them overhangs.
+  static_assert(kStrips == 1 || (!kPlan.sides.varies_along_row && kPlan.edges[0][kPlan.last_axis()].is_constant()));
   static constexpr int kThreads = kPlan.planes * kPlan.plane_width;
 };
 
@@ -35,9 +45,9 @@ struct KernelOf {
   static constexpr int kThreads = 1024;  // Of a cube, at most.
 };
 template <>
-struct KernelOf<KernelId::PagedFp8> : Tuned<kPagedFp8Plan> {};
+struct KernelOf<KernelId::PagedFp8> : Tuned<kPagedFp8Plan, 4> {};
 template <>
-struct KernelOf<KernelId::PagedFp8Unpinned> : Tuned<kPagedFp8UnpinnedPlan> {};
+struct KernelOf<KernelId::PagedFp8Unpinned> : Tuned<kPagedFp8UnpinnedPlan, 4> {};
 template <>
 struct KernelOf<KernelId::Int4> : Tuned<kInt4Plan> {};
 template <>
@@ -46,8 +56,7 @@ struct KernelOf<KernelId::Nvfp4> : Tuned<kNvfp4Plan> {};
 template <KernelId kKernel, class Machine>
 TILE_VERIFY_HD void run_thread(const device::Sizes& sizes, Machine& machine, const device::Thread& thread) {
   const typename KernelOf<kKernel>::template Source<Machine> source{machine, sizes};
-  constexpr Sharing kSharing = KernelOf<kKernel>::kSharing;
-  if (takes_part(source.plan(), kSharing, thread)) read_kernel(source, kSharing, thread);
+  tuned_kernel<KernelOf<kKernel>>(source, thread);
 }
 
 }  // namespace tile_verify::kernels

@@ -46,12 +46,18 @@ constexpr Index leaf_edge(const device::Plan& plan, int axis) {
   return extent.is_constant() ? device::detail::lesser(cells, extent.factor) : cells;
 }
 
+constexpr Index leaf_rows(const device::Plan& plan) {
+  Index rows = 1;
+  for (int axis = 0; axis < plan.last_axis(); ++axis)
+    rows = device::detail::lesser(rows * leaf_edge(plan, axis), Index{1} << 31);
+  return rows;
+}
+
 // A thread walks every level before it moves a cell, so one is used only if it gets about `least_cells` of a leaf.
 constexpr Sharing share_leaves(const device::Plan& plan, int strip_cells, Index least_cells) {
   using namespace device::detail;
   const Index row_cells = leaf_edge(plan, plan.last_axis());
-  Index rows = 1;
-  for (int axis = 0; axis < plan.last_axis(); ++axis) rows = lesser(rows * leaf_edge(plan, axis), Index{1} << 31);
+  const Index rows = leaf_rows(plan);
   const Index threads = clamped(rows * row_cells / least_cells, 1, device::team_size(plan));
   const Index along = lesser(threads, quotient_up(row_cells, strip_cells));
   return {strip_cells, static_cast<int>(along), static_cast<int>(lesser(quotient(threads, along), rows))};

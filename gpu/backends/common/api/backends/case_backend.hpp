@@ -12,13 +12,16 @@ struct PreparedCase {
   std::function<Observed(const workload::Workload&, workload::Ran)> observe;
 };
 
-// With the case's own kernel, or else a built-in one.
-std::variant<PreparedCase, NotRun> prepare(const Case& c, const RunOptions& options);
-
 class CaseBackend : public Backend, public workload::Runner {
  public:
   Outcome run(const Case& c, const RunOptions& options) const final;
   std::vector<Outcome> run_batch(std::span<const Case> cases, const RunOptions& options) const final;
+
+  // With the case's own kernel, or else a built-in one.
+  std::variant<PreparedCase, NotRun> prepare(const Case& c, const RunOptions& options) const;
+
+ private:
+  virtual int architecture() const = 0;  // That the built-in kernels are picked for: 90 for sm_90.
 };
 
 }  // namespace tile_verify::backends

@@ -1,7 +1,7 @@
 // The operand's values inside a window: masked, paged, unpacked and scaled.
 #pragma once
 
-#include <tile_verify/device/detail/sides.hpp>
+#include <tile_verify/device/detail/pairs.hpp>
 #include <tile_verify/device/window.hpp>
 
 namespace tile_verify::device {
@@ -137,6 +137,13 @@ class Decoded {
     line.masked = 0;
     decode_into(line, 0, words, factors);
     return line;
+  }
+
+  // The same, rounded to the plan's output of f16 or bf16, two cells a word. For a fixed plan of an even width.
+  TILE_VERIFY_HD detail::Pairs<Source> decode_pairs(const detail::LineWords<Source>& words,
+                                                    const detail::Factors& factors) const {
+    static_assert(Source::kFixed && Source::kWidth % 2 == 0);
+    return detail::decode_pairs(source_, factors, words);
   }
 
  private:

@@ -63,6 +63,18 @@ class Output {
     });
   }
 
+  // Writes what Decoded::decode_pairs gave, to a row-major output whose rows are whole lines of 8 cells or more.
+  // The line starts at cell `x + further`; a constant `further` costs no instruction.
+  TILE_VERIFY_HD void write_pairs(const Row& row, Index x, const detail::Pairs<Source>& pairs, int further = 0) const {
+    static_assert(Source::kWholeStores && Source::kWidth % 8 == 0);
+    if (row.is_masked) return;
+    const std::uint64_t byte = byte_of(row, x) + 2 * static_cast<unsigned>(further);
+    detail::each<Source, Source::kWidth / 8>(Source::kWidth / 8, [&](int piece) {
+      const Words<4> words{{pairs[4 * piece], pairs[4 * piece + 1], pairs[4 * piece + 2], pairs[4 * piece + 3]}};
+      sink_.store(byte + static_cast<unsigned>(piece) * sizeof(words), words);
+    });
+  }
+
  private:
   TILE_VERIFY_HD const detail::OutputPlan& plan() const { return source_.plan().output; }
   TILE_VERIFY_HD const detail::Layout& layout() const { return source_.plan().layouts[plan().layout]; }

@@ -39,6 +39,14 @@ TILE_VERIFY_HD float from_e2m1(std::uint32_t code) {
 
 // Code `place` of a word of four. Two are moved at once, so a line's cells share the work in pairs.
 TILE_VERIFY_HD float from_e4m3(std::uint32_t word, int place = 0) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 890
+  float value = 0;
+  asm("{ .reg .b16 low, high; .reg .b32 pair; cvt.rn.f16x2.e4m3x2 pair, %1; mov.b32 {low, high}, pair;\n"
+      "cvt.f32.f16 %0, low; }"
+      : "=f"(value)
+      : "h"(static_cast<unsigned short>(word >> 8 * place)));
+  return value;
+#else
   const std::uint32_t pair = (place & 1) != 0 ? word : word << 8;
   const std::uint32_t magnitudes = pair >> 1 & 0x3F803F80;
   const std::uint32_t nans = (magnitudes + 0x00800080) & 0x40004000;  // Only all ones carry, and fill the exponent.
@@ -46,6 +54,7 @@ TILE_VERIFY_HD float from_e4m3(std::uint32_t word, int place = 0) {
   __half2 halves;
   std::memcpy(static_cast<void*>(&halves), &bits, sizeof(bits));
   return multiply((place & 2) != 0 ? __high2float(halves) : __low2float(halves), 0x1p8F);
+#endif
 }
 
 TILE_VERIFY_HD float from_e8m0(std::uint32_t code) {
@@ -71,12 +80,23 @@ TILE_VERIFY_HD float value_of(Element element, std::uint32_t code) {
 
 // Two values, each rounded to nearest even, in one word. A GPU does both with one instruction.
 TILE_VERIFY_HD std::uint32_t narrow_pair(OutputType type, float low, float high) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  // The intrinsics take the word apart, and put it together again.
+  std::uint32_t word = 0;
+  if (type == OutputType::F16) {
+    asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
+  } else {
+    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(word) : "f"(high), "f"(low));
+  }
+  return word;
+#else
   if (type == OutputType::F16) {
     const __half2_raw pair = __floats2half2_rn(low, high);
     return std::uint32_t{pair.y} << 16 | pair.x;
   }
   const __nv_bfloat162_raw pair = __floats2bfloat162_rn(low, high);
   return std::uint32_t{pair.y} << 16 | pair.x;
+#endif
 }
 
 }  // namespace tile_verify::device::detail
