@@ -10,7 +10,7 @@ endforeach()
 
 add_test(NAME example_write_kv_cache COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:tile-verify>
   -DFAMILY=${CMAKE_CURRENT_SOURCE_DIR}/write_kv_cache.json -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/write_kv_cache
-  "-DFINDS=pages=8388608.*key_cache.t=.*unwritten.*written outside the layout"
+  "-DFINDS=pages=8388608.*key_cache.t=.*unwritten.*outside the layout.*offset wrapped in 32 bits"
   -P ${PROJECT_SOURCE_DIR}/proptests/families/tests/check_kernel.cmake)
 set_tests_properties(example_write_kv_cache PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 

@@ -1,6 +1,6 @@
 tile_verify_library(diagnose
   SOURCES cause.cpp diagnose.cpp explain.cpp words.cpp
-    accesses/accesses.cpp accesses/strays.cpp
+    accesses/accesses.cpp accesses/strays.cpp accesses/wrapped_stores.cpp
     hypotheses/addresses.cpp hypotheses/arithmetic.cpp hypotheses/codes.cpp hypotheses/fields.cpp
     hypotheses/hypothesis.cpp hypotheses/masks.cpp hypotheses/overhang.cpp hypotheses/pages.cpp hypotheses/sides.cpp
     hypotheses/source.cpp hypotheses/stores.cpp

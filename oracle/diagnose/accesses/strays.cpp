@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "accesses/wrapped_stores.hpp"
 #include "case/outputs.hpp"
 #include "diagnose/words.hpp"
 #include "explain.hpp"
@@ -157,6 +158,7 @@ Suspects causes_of_stray_read(const Case& c, const Access& access, const Evidenc
 
 Suspects causes_of_stray_store(const Case& c, const Access& access, const Evidence* evidence) {
   if (access.buffer != output_buffer_name(c) || evidence == nullptr) return {};
+  if (Suspects wrapped = causes_of_far_stores(*evidence, {&access.offset, 1}); !wrapped.empty()) return wrapped;
   const auto is_hit = [&](Index element) {
     const Index into = wrapping_add(wrapping_mul(element, output_element_bytes(c)), wrapping_mul(access.offset, -1));
     return into >= 0 && into < access.bytes;

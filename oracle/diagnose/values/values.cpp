@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "accesses/wrapped_stores.hpp"
 #include "case/outputs.hpp"
 #include "diagnose/words.hpp"
 #include "expect/contract.hpp"
@@ -94,6 +95,10 @@ std::vector<ReportLine> value_lines(const Evidence& evidence) {
 Part diagnose_values(const Evidence& evidence, const Backend* backend) {
   const Case& c = evidence.of();
   Part part{.lines = value_lines(evidence)};
+  std::vector<Index> stray_bytes;
+  for (const Index element : evidence.stray_elements()) stray_bytes.push_back(element * output_element_bytes(c));
+  part.suspects = causes_of_far_stores(evidence, stray_bytes);
+  if (!part.suspects.empty()) return part;
   Trial trial(evidence);
   if (backend != nullptr) hear_reruns(trial, c, *backend);
   part.suspects = trial.confirmed_suspects();
