@@ -76,10 +76,11 @@ __device__ __forceinline__ void run(const TunedParameters& parameters) {
 
 constexpr KernelId kThisKernel = KernelId::KERNEL;
 using Parameters = std::conditional_t<is_tuned(kThisKernel), TunedParameters, RunTimeParameters>;
-// The bound keeps the registers of the largest cube within a multiprocessor's.
+// The bounds allow 64 registers a thread. With no count of cubes, ptxas would spill to stay within 32.
 constexpr int kMostThreads = KernelOf<kThisKernel>::kThreads;
 
-extern "C" __global__ void __launch_bounds__(kMostThreads) ENTRY(const __grid_constant__ Parameters parameters) {
+extern "C" __global__ void __launch_bounds__(kMostThreads, 1024 / kMostThreads)
+    ENTRY(const __grid_constant__ Parameters parameters) {
   run<kThisKernel>(parameters);
 }
 
