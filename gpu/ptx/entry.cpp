@@ -115,9 +115,12 @@ void check_shape(const Function& entry, const Shape& shape) {
   const auto within = [](const Dim3& size, const Dim3& most) {
     return std::ranges::equal(size, most, [](auto extent, auto limit) { return extent >= 1 && extent <= limit; });
   };
-  if (!within(shape.grid, {0x7FFFFFFF, 65535, 65535})) refuse("no GPU launches a grid of " + shown(shape.grid));
+  if (!within(shape.grid, {0x7FFFFFFF, 65535, 65535})) {
+    refuse("no GPU launches a grid of " + shown(shape.grid) +
+           ": each extent is at least 1, and y and z at most 65,535");
+  }
   if (!within(shape.block, {1024, 1024, 64}) || volume_of(shape.block) > 1024) {
-    refuse("no GPU launches a block of " + shown(shape.block));
+    refuse("no GPU launches a block of " + shown(shape.block) + ": it has 1 to 1,024 threads, and at most 64 along z");
   }
   if (entry.required_block && shape.block != *entry.required_block) {
     refuse(fmt::format("the block is {}, but the kernel requires {} (.reqntid)", shown(shape.block),
