@@ -124,6 +124,8 @@ class Checker {
   CheckReport report_;
 };
 
+}  // namespace
+
 Exit exit_of(RunStatus status) {
   switch (status) {
     case RunStatus::Passed: return Exit::Right;
@@ -133,8 +135,6 @@ Exit exit_of(RunStatus status) {
   }
   return Exit::NoVerdict;
 }
-
-}  // namespace
 
 Exit check(const CheckArguments& arguments) {
   catch_interrupts();

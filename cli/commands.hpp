@@ -28,6 +28,17 @@ struct CheckArguments {
   std::string write_allow;
 };
 
+struct RunArguments {
+  std::vector<std::string> words;  // The program's name, then its arguments.
+  std::string gpu = "sm_80";
+  std::optional<std::uint32_t> multiprocessors;
+  std::optional<std::uint64_t> step_limit;
+  std::string allow;
+  std::string write_allow;
+  std::string junit;
+  std::string json;
+};
+
 struct GenArguments {
   std::string file;
   Index cases = 10;
@@ -36,6 +47,7 @@ struct GenArguments {
 };
 
 Exit check(const CheckArguments& arguments);
+Exit run_program_command(const RunArguments& arguments);
 Exit expect(const std::string& file, const std::optional<std::string>& tensor, const std::string& out);
 Exit compare(const std::string& file, const std::string& actual);
 Exit walk(const std::string& file, bool as_json);
@@ -46,6 +58,8 @@ Exit gen(const GenArguments& arguments);
 Exit formats(const StarterOptions& options);
 // Without `out`, the file is named after the kernel's.
 Exit init(StarterOptions options, const std::string& out);
+
+Exit exit_of(RunStatus status);
 
 // Throws BadInput where the two name one file.
 void refuse_to_overwrite(const std::string& input, const std::string& out);

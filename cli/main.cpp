@@ -5,6 +5,7 @@
 
 #include "commands.hpp"
 #include "numbers.hpp"
+#include "runtime/settings.hpp"
 #include "support/escape.hpp"
 
 namespace tile_verify::cli {
@@ -42,6 +43,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.footer(
         "Exit: 0 all that was checked is right, 1 a kernel is wrong, 2 bad usage or a refused file, 3 no verdict.");
+    add_run();
     add_check();
     add_case_commands();
     add_gen();
@@ -50,7 +52,7 @@ class CommandLine {
 
   Exit run(int argc, char** argv) {
     try {
-      app_.parse(argc, argv);
+      app_.parse(take_program(argc, argv), argv);
       // Asked for only now, so that a misspelled one is named.
       if (app_.get_subcommands().empty()) throw CLI::RequiredError("A subcommand");
     } catch (const CLI::ParseError& error) {
@@ -73,6 +75,33 @@ class CommandLine {
 
   static void add_optional(CLI::App& command, const char* name, std::optional<std::string>& target, const char* help) {
     command.add_option_function<std::string>(name, [&target](const std::string& text) { target = text; }, help);
+  }
+
+  // The words of run's program are not ours to parse. Returns how many come before them.
+  int take_program(int argc, char** argv) {
+    if (argc < 2 || std::string_view(argv[1]) != "run") return argc;
+    int own = 2;
+    while (own < argc && argv[own][0] == '-' && std::string_view(argv[own]) != "--") {
+      const CLI::Option* option = app_.get_subcommand("run")->get_option_no_throw(argv[own]);
+      own = std::min(argc, own + (option != nullptr && option->get_expected_min() > 0 ? 2 : 1));
+    }
+    run_.words.assign(argv + own + (own < argc && std::string_view(argv[own]) == "--" ? 1 : 0), argv + argc);
+    return own;
+  }
+
+  void add_run() {
+    CLI::App& command = add_command("run", "Run a CUDA program on the CPU, and check every launch",
+                                    [this] { return run_program_command(run_); });
+    command.add_option("PROGRAM", "The program and its arguments, after --")->type_name("...");
+    command.add_option("--gpu", run_.gpu, "The card, such as sm_90 or H100 (default sm_80)")->type_name("NAME");
+    add_number(command, "--multiprocessors", run_.multiprocessors, 1U, runtime::kMostMultiprocessors,
+               "How many it has (default 4)");
+    add_number(command, "--step-limit", run_.step_limit, std::uint64_t{1}, ~std::uint64_t{0},
+               "Instructions that the warps of one block may execute (default: no limit)");
+    add_path(command, "--allow", run_.allow, "FILE", "Faults that are known, and fail nothing");
+    add_path(command, "--write-allow", run_.write_allow, "FILE", "Add this run's faults to such a file");
+    add_path(command, "--junit", run_.junit, "FILE", "Write a JUnit report");
+    add_path(command, "--json", run_.json, "FILE", "Write a JSON report");
   }
 
   void add_check() {
@@ -152,6 +181,7 @@ class CommandLine {
   CLI::App app_{"Checks that a GPU kernel visits the right tiles, touches the right bytes and produces the right bits.",
                 "tile-verify"};
   Exit exit_ = Exit::Right;
+  RunArguments run_;
   CheckArguments check_;
   GenArguments gen_;
   StarterOptions starter_;

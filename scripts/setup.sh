@@ -4,7 +4,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(g++ ccache cmake ninja-build libboost-context-dev libcli11-dev libeigen3-dev libfmt-dev libhwy-dev
-  libxxhash-dev nlohmann-json3-dev catch2 librapidcheck-dev python3 patch)
+  libxxhash-dev nlohmann-json3-dev liblz4-dev libzstd-dev pkgconf catch2 librapidcheck-dev python3 patch)
 
 # CMake reads the launcher when it first configures a folder. With a base folder, clones share their entries.
 if command -v ccache >/dev/null || command -v dpkg-query >/dev/null; then

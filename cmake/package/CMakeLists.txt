@@ -1,5 +1,4 @@
 # The targets that other projects link, and the installed package. docs/library.md lists them.
-include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 include(TileVerifyTests.cmake)
 
@@ -18,8 +17,15 @@ add_public_target(ptx tile_verify_simulator tile_verify_ptx_backend)
 if(CUDAToolkit_FOUND)
   add_public_target(device tile_verify_device)
   add_public_target(backends tile_verify_public_ptx tile_verify_host tile_verify_cuda_backend)
+  add_public_target(on_device tile_verify_public_testing tile_verify_on_device)
   set_target_properties(tile-verify PROPERTIES EXPORT_NAME cli)
   add_executable(TileVerify::cli ALIAS tile-verify)
+endif()
+
+get_property(runtime_libraries GLOBAL PROPERTY TILE_VERIFY_RUNTIME_LIBRARIES)
+if(runtime_libraries)
+  # Where CUDA 12 and 13 differ they use other names, so both can be linked.
+  add_public_target(runtime tile_verify_public_on_device tile_verify_cudart13 tile_verify_cudart12 tile_verify_driver tile_verify_cublas13)
 endif()
 
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -31,8 +37,8 @@ set(unvisited ${exported})
 while(unvisited)
   list(POP_FRONT unvisited target)
   get_target_property(linked ${target} INTERFACE_LINK_LIBRARIES)
-  string(REGEX MATCHALL "tile_verify_[a-z_]+" linked "${linked}")
-  list(REMOVE_ITEM linked ${exported})
+  string(REGEX MATCHALL "tile_verify_[a-z0-9_]+" linked "${linked}")
+  list(REMOVE_ITEM linked ${exported} ${runtime_libraries})
   list(REMOVE_DUPLICATES linked)
   list(APPEND exported ${linked})
   list(APPEND unvisited ${linked})
@@ -51,6 +57,7 @@ add_dependencies(installable ${exported})
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/TileVerify)
 install(TARGETS ${exported} EXPORT TileVerifyTargets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS ${runtime_libraries} EXPORT TileVerifyTargets DESTINATION ${TILE_VERIFY_RUNTIME_DESTINATION})
 install(EXPORT TileVerifyTargets NAMESPACE TileVerify:: DESTINATION ${package_folder})
 write_basic_package_version_file(TileVerifyConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES TileVerifyConfig.cmake TileVerifyTests.cmake ${CMAKE_CURRENT_BINARY_DIR}/TileVerifyConfigVersion.cmake

@@ -1,0 +1,1 @@
+tile_verify_fuzzer(fat_binary SOURCES fat_binary_fuzzer.cpp LINK tile_verify_fat_binary)
