@@ -1,12 +1,14 @@
 # LD_LIBRARY_PATH=BUILD/stand-in puts it in the driver's place.
-add_library(tile_verify_stand_in MODULE stand_in/device.cpp stand_in/kernels.cpp stand_in/memory.cpp)
+add_library(tile_verify_stand_in MODULE stand_in.cpp)
 tile_verify_compile_options(tile_verify_stand_in)
 target_include_directories(tile_verify_stand_in SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(tile_verify_stand_in PRIVATE tile_verify_simulator fmt::fmt)
+target_link_libraries(tile_verify_stand_in PRIVATE tile_verify_runtime_headers ${CMAKE_DL_LIBS})
+target_compile_definitions(tile_verify_stand_in PRIVATE SIMULATED_DRIVER="$<TARGET_FILE:tile_verify_driver>")
+add_dependencies(tile_verify_stand_in tile_verify_driver)
 set_target_properties(tile_verify_stand_in PROPERTIES
   OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand-in)
 
-tile_verify_tests(cuda_backend SOURCES support.cpp cuda_backend_test.cpp gpu_test.cpp process_test.cpp stand_in_test.cpp
+tile_verify_tests(cuda_backend SOURCES support.cpp cuda_backend_test.cpp gpu_test.cpp process_test.cpp
   LINK tile_verify_cuda_backend tile_verify_cuda_driver tile_verify_files tile_verify_expect tile_verify_generator)
 add_dependencies(cuda_backend_tests tile_verify_stand_in)
 target_include_directories(cuda_backend_tests PRIVATE ..)

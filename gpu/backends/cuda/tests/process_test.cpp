@@ -7,6 +7,7 @@
 #include <csignal>
 #include <thread>
 
+#include "cuda/worker/driver.hpp"
 #include "support.hpp"
 
 namespace tile_verify::cuda::test {
@@ -78,6 +79,17 @@ TEST_CASE("a hanging worker does not outlive a parent that is killed") {
   if (!ended) kill(worker, SIGKILL);
   CHECK(ended);
 }
+
+#ifdef DRIVER_STUB
+TEST_CASE("the toolkit's stub is no driver, and has each function that the worker calls under the same name") {
+  CHECK_THROWS_WITH(Driver(DRIVER_STUB), Catch::Contains("the CUDA Toolkit's stub"));
+  const StandIn driver;
+  driver.backend()->run(driver.copy_case(), {});
+  const DriverLibrary stub(DRIVER_STUB);
+  REQUIRE(driver.functions_called().size() > 15);
+  for (const std::string& function : driver.functions_called()) CHECK_NOTHROW(stub.symbol(function.c_str()));
+}
+#endif
 
 }  // namespace
 }  // namespace tile_verify::cuda::test
