@@ -6,10 +6,12 @@
 
 #include <catch2/catch.hpp>
 #include <random>
+#include <set>
 
 #include "case/outputs.hpp"
 #include "expect/compare.hpp"
 #include "model/output.hpp"
+#include "model/window.hpp"
 
 namespace tile_verify {
 namespace {
@@ -54,6 +56,38 @@ TEST_CASE("an output in pieces has the wrong elements that it has whole, whateve
     with_wrong_elements += wrong.empty() ? 0 : 1;
   }
   CHECK(with_wrong_elements > 100);
+}
+
+TEST_CASE("an output is refused exactly where two cells land on one element") {
+  std::mt19937 random(2);
+  int refused = 0;
+  for (Index index = 0; index < 1500; ++index) {
+    Case c = generate_case(6, index, {.max_cells = 64});
+    if (!c.output.layout || c.output.layout->dims.empty()) continue;
+    std::vector<Dim>& dims = c.output.layout->dims;
+    const auto dim = dims.begin() + static_cast<Index>(random() % dims.size());
+    if (random() % 2 == 0) {
+      dim->stride /= 2;
+    } else {
+      dims.erase(dim);
+    }
+    std::optional<Refusal> refusal;
+    try {
+      validate(c);
+    } catch (const Refused& cause) {
+      refusal = cause.refusal();
+    }
+    if (refusal && refusal != Refusal::OutputOverlaps) continue;
+    std::set<Index> taken;
+    bool overlaps = false;
+    model::for_each_cell(c.space, [&](const Coords& x) {
+      if (const auto element = model::output_element(c, x)) overlaps |= !taken.insert(*element).second;
+    });
+    CAPTURE(index);
+    REQUIRE(refusal.has_value() == overlaps);
+    refused += overlaps ? 1 : 0;
+  }
+  CHECK(refused > 20);
 }
 
 TEST_CASE("outputs that share a buffer answer for their own cells, and together for the rest") {

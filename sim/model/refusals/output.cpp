@@ -21,13 +21,8 @@ void check_code_output(const Encoded& values) {
   if (has_decoding(values)) refuse(Refusal::Malformed, path, "'code' needs an operand without decoding keys");
 }
 
-// True where the dims have every axis, and each stride clears all the smaller ones.
-bool keeps_places_apart(const Case& c, const OutputLayout& layout) {
-  const AxisSet named = axes_of(layout.dims);
-  const auto is_stored = [&](AxisId axis) { return named.contains(axis) || c.space[axis].extent == 1; };
-  if (!std::ranges::all_of(c.space.ids(), is_stored)) return false;
-
-  std::vector<Dim> dims = layout.dims;
+// True where each stride clears all the smaller ones.
+bool keeps_places_apart(std::vector<Dim> dims) {
   std::erase_if(dims, [](const Dim& dim) { return dim.extent == 1; });
   std::ranges::sort(dims, {}, [](const Dim& dim) { return std::abs(dim.stride); });
   Index cleared = 0;
@@ -40,19 +35,22 @@ bool keeps_places_apart(const Case& c, const OutputLayout& layout) {
 
 // A box from the origin that holds two cells of one element, if the space does. None where there can be no such cells.
 std::optional<Coords> box_of_overlaps(const Case& c, const OutputLayout& layout) {
-  if (!keeps_places_apart(c, layout)) return c.space.extents();
-  // Then only the window's tensors can bring two cells together, and an axis that has no part in them is alike all
-  // along.
+  if (!keeps_places_apart(layout.dims)) return c.space.extents();
+  // Then two cells meet only along an axis that the dims lack, or through the window's tensors.
   AxisSet involved;
-  bool has_tensors = false;
+  const AxisSet stored = axes_of(layout.dims);
+  for (AxisId axis : c.space.ids()) {
+    if (!stored.contains(axis) && c.space[axis].extent > 1) involved.insert(axis);
+  }
   for (const AxisWindow& window : layout.window) {
-    involved.insert(window.axis);
     for_each_window_tensor(window, {}, [&](const Tensor& tensor, const Path&) {
-      has_tensors = true;
+      involved.insert(window.axis);
       involved.insert(axes_of(tensor.dims));
     });
   }
-  if (!has_tensors) return std::nullopt;
+  if (involved.empty()) return std::nullopt;
+  // Any other axis is alike all along, unless a window masks its start.
+  for (const AxisWindow& window : layout.window) involved.insert(window.axis);
   Coords edges;
   for (AxisId axis : c.space.ids()) edges[axis] = involved.contains(axis) ? c.space[axis].extent : 1;
   return edges;
