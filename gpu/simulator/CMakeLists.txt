@@ -3,6 +3,8 @@ tile_verify_library(simulator
     decode/builder.cpp decode/registers.cpp decode/instruction.cpp decode/scopes.cpp decode/body.cpp
     decode/calls.cpp instructions/video.cpp
     decode/variables.cpp
+    instructions/tensor/sums.cpp instructions/tensor/fragments.cpp instructions/tensor/product.cpp
+    instructions/tensor/mma.cpp instructions/tensor/wmma.cpp
     instructions/families.cpp instructions/integer.cpp instructions/bits.cpp instructions/float.cpp
     instructions/compare.cpp instructions/convert.cpp instructions/memory.cpp instructions/atomic.cpp
     instructions/async_copy.cpp instructions/exchange.cpp instructions/matrix.cpp instructions/system.cpp
@@ -19,7 +21,9 @@ tile_verify_library(simulator
 if(TILE_VERIFY_TESTS AND CUDAToolkit_FOUND)
   add_subdirectory(snippets)
   tile_verify_tests(ptx_instructions SOURCES tests/instructions_test.cpp tests/snippets_test.cpp
-    tests/folding_test.cpp tests/calls_test.cpp
+    tests/folding_test.cpp
+    LINK tile_verify_ptx_snippets tile_verify_compile)
+  tile_verify_tests(ptx_programs SOURCES tests/calls_test.cpp tests/mma_test.cpp tests/wmma_test.cpp
     LINK tile_verify_ptx_snippets tile_verify_compile)
 endif()
 

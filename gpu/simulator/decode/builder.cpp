@@ -57,6 +57,7 @@ Op& Builder::emit(OpKind kind, std::span<const Slot> results, std::span<const Sl
   op.starts_instruction = std::exchange(instruction_is_new_, false);
   op.result_count = static_cast<std::uint8_t>(results.size());
   op.source_count = static_cast<std::uint8_t>(sources.size());
+  op.slots.resize(results.size() + sources.size());
   std::ranges::copy(sources, std::ranges::copy(results, op.slots.begin()).out);
   if (!results.empty()) op.result_bits = static_cast<std::uint8_t>(width_of(results[0]));
   for (const Slot result : results) products_.erase(result);

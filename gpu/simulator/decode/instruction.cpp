@@ -226,7 +226,7 @@ Slot Instruction::compute(Rule rule, Slot result, Slots sources, Mode mode) {
 }
 
 Op& Instruction::execute(Handler run, const Slots& results, const Slots& sources, Mode mode) {
-  require(results.size() + sources.size() <= Op{}.slots.size());
+  require(std::max(results.size(), sources.size()) <= UINT8_MAX);
   Op& op = builder_.emit(OpKind::Execute, results, sources);
   op.execute = run;
   op.mode = mode;

@@ -147,7 +147,7 @@ struct Op {
   Rule rule;
   Handler execute = nullptr;
   std::int64_t immediate = 0;
-  std::array<Slot, 16> slots{};  // Results, then sources.
+  std::vector<Slot> slots;  // Results, then sources.
 
   Slot result(int i) const { return slots[i]; }
   Slot source(int i) const { return slots[result_count + i]; }

@@ -127,7 +127,7 @@ void allocate_registers(Program& program, std::size_t virtual_registers) {
   const std::vector<Slot> slots = linear_scan(lifetimes, program);
   if (program.registers > kMostRegisters) throw Unsupported("the kernel keeps over 65,536 registers live at once");
   for (Op& op : program.ops) {
-    for (Slot& slot : std::span(op.slots).first(op.result_count + op.source_count)) {
+    for (Slot& slot : op.slots) {
       if (!is_constant(slot)) slot = slots[index_of(slot)];
     }
   }

@@ -168,7 +168,7 @@ void decode_cvt(Instruction& in) {
   const Type from = in.take_type();
   const Mode mode = take_mode(in, to, from);
   in.require(to != Pred && from != Pred && from != TF32 && (is_pair(to) || !is_pair(from)));
-  in.require(is_float(mode.source_type) || (!is_pair(to) && !mode.relu && (is_integer(to) || to <= F64)));
+  in.require(is_float(mode.source_type) || (!is_pair(to) && !mode.relu && (is_integer(to) || bits_of(to) >= 16)));
   in.require(!is_integer(mode.type) || is_integer(from) || mode.integral);
   if (!is_pair(to)) return convert(in, in.result(), in.sources_from(1, from, 1)[0], mode);
   const Slots sources = in.sources_from(1, from, is_pair(from) ? 1 : 2);

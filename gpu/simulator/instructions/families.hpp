@@ -26,6 +26,8 @@ std::span<const Mnemonic> atomic_mnemonics();
 std::span<const Mnemonic> fence_mnemonics();
 std::span<const Mnemonic> warp_mnemonics();
 std::span<const Mnemonic> matrix_mnemonics();
+std::span<const Mnemonic> mma_mnemonics();
+std::span<const Mnemonic> wmma_mnemonics();
 std::span<const Mnemonic> system_mnemonics();
 
 // These emit operations, and return the register that holds the answer.
@@ -56,6 +58,10 @@ bool is_special_register(std::string_view name);
 bool is_reserved_register(std::string_view name);  // One of PTX's own that is not implemented.
 // For assert and printf. Returns false for any other external function.
 bool call_system(Instruction& in, std::string_view function, std::span<const Symbol> arguments);
+
+namespace matrix {
+void require_whole_warp(Warp& warp, const Op& op, Mask lanes);
+}
 
 void note_remark(Warp& warp, const Op& op, Mask lanes);
 void trap(Warp& warp, const Op& op, Mask lanes);

@@ -95,6 +95,12 @@ void add_matrix_moves(Table& table) {
   add_together(table, load + ".x2.trans.shared.b16 {x0, d}, [at];", {B32, B64, B64}, fragment_rows, [](R r) {
     return staged(r, 1, r.lane % 4 * 2, r.lane / 4) | staged(r, 1, r.lane % 4 * 2 + 1, r.lane / 4) << 16;
   });
+  add_together(table, "movmatrix.sync.aligned.m8n8.trans.b16 d, a;", {B32, B32}, fragment_rows, [](R r) {
+    const auto element = [&](u64 row, u64 column) {
+      return r.of_lane(4 * row + column / 2).a >> column % 2 * 16 & 0xFFFF;
+    };
+    return element(r.lane % 4 * 2, r.lane / 4) | element(r.lane % 4 * 2 + 1, r.lane / 4) << 16;
+  });
   add_together(
       table,
       stage +
