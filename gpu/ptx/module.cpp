@@ -37,6 +37,10 @@ void parse_tuning(Lexer& lexer, Function& function) {
       function.required_block = parse_block(lexer);
     } else if (directive == ".maxntid") {
       function.largest_block = parse_block(lexer);
+    } else if (directive == ".reqnctapercluster") {
+      function.required_cluster = parse_block(lexer);
+    } else if (directive == ".blocksareclusters") {
+      function.blocks_are_clusters = true;
     } else if (directive == ".pragma") {
       lexer.skip_past(";");
     } else {

@@ -41,7 +41,7 @@ Type element_of(Type type) { return facts_of(type).element; }
 
 std::optional<StateSpace> space_named(std::string_view name) {
   if (name == "global") return StateSpace::Global;
-  if (name == "shared" || name == "shared::cta") return StateSpace::Shared;
+  if (name == "shared" || name == "shared::cta" || name == "shared::cluster") return StateSpace::Shared;
   if (name == "local") return StateSpace::Local;
   if (name == "const") return StateSpace::Const;
   if (name == "param" || name == "param::entry" || name == "param::func") return StateSpace::Param;

@@ -71,6 +71,7 @@ PtxResult launch_ptx(std::string_view ptx, std::string_view entry, const PtxLaun
                            .step_limit = launch.step_limit});
   for (const Allocation& each : memory) gpu.require_defined(each.address);
   PtxResult result{{}, std::move(execution.notes), execution.thread_instructions};
+  if (!execution.printed.empty()) result.notes.push_back("the kernel printed:\n" + execution.printed);
   for (simulator::Finding& finding : gpu.take_findings()) result.faults.push_back(std::move(finding.fault));
   return result;
 } catch (const ptx::Unsupported& unsupported) {

@@ -14,7 +14,6 @@ std::string_view consequence_of(Remark::Kind kind) {
     case Remark::Kind::Approximate: return "approximate instructions ran, and a GPU's low bits may differ";
     case Remark::Kind::Fusable: return "ptxas may fuse a multiply and an add, and a GPU may round them differently";
     case Remark::Kind::UnorderedSum: return "atomic float sums ran in one order, and a GPU may take another";
-    case Remark::Kind::Printf: return "what the kernel printed is not shown";
     default: return "the kernel read something that differs on a GPU";
   }
 }

@@ -14,6 +14,7 @@ namespace tile_verify::simulator {
 namespace {
 
 constexpr std::uint64_t kMostBlocks = std::uint64_t{1} << 31;
+constexpr std::uint64_t kMostInACluster = 16;
 constexpr std::uint64_t kGridWorkspaceBytes = 8;
 
 void check_launch(const Gpu& gpu, const Kernel& kernel, const Launch& launch) {
@@ -37,7 +38,18 @@ void check_launch(const Gpu& gpu, const Kernel& kernel, const Launch& launch) {
   }
   if (blocks > kMostBlocks)
     throw ptx::Unsupported(fmt::format("a grid of over {} blocks is not implemented", kMostBlocks));
-  if (ptx::volume_of(launch.cluster) != 1) throw ptx::Unsupported("a cluster of several blocks is not implemented");
+  if (kernel.entry().blocks_are_clusters) throw ptx::Unsupported("the directive .blocksareclusters is not implemented");
+  const ptx::Dim3 cluster = kernel.entry().required_cluster.value_or(launch.cluster);
+  if (cluster != launch.cluster && ptx::volume_of(launch.cluster) != 1) refuse(": the kernel requires another cluster");
+  const std::uint64_t most_in_a_cluster = gpu.architecture >= 90 ? kMostInACluster : 1;
+  if (std::ranges::min(cluster) == 0 || std::ranges::max(cluster) > most_in_a_cluster ||
+      ptx::volume_of(cluster) > most_in_a_cluster) {
+    refuse(fmt::format(": the GPU runs no cluster of [{}, {}, {}] blocks", cluster[0], cluster[1], cluster[2]));
+  }
+  if (!std::ranges::equal(shape.grid, cluster,
+                          [](std::uint32_t whole, std::uint32_t part) { return whole % part == 0; })) {
+    refuse(": its grid is no whole number of clusters");
+  }
 }
 
 // It keeps its bytes from launch to launch.

@@ -73,6 +73,7 @@ bool run_launches(Simulator& simulator, const workload::Workload& workload, cons
                           .step_limit = launch.step_limit},
                          {.id = static_cast<simulator::CallId>(i)});
     ran.thread_instructions += execution.thread_instructions;
+    if (!execution.printed.empty()) execution.notes.emplace_back("what the kernel printed is not shown");
     for (std::string& note : execution.notes) {
       if (std::ranges::find(ran.notes, note) == ran.notes.end()) ran.notes.push_back(std::move(note));
     }

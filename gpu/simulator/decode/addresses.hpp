@@ -23,6 +23,13 @@ constexpr std::uint32_t shared_address(std::uint32_t tag, std::uint32_t offset) 
   return (tag << kSharedTagShift) + kSharedBias + offset;
 }
 
+// Above the tag is 0 for the block's own memory, or 1 plus a block's rank in its cluster.
+inline constexpr int kRankShift = 24;
+
+constexpr std::uint64_t in_rank(std::uint64_t address, std::optional<std::uint64_t> rank) {
+  return (address & ~(std::uint64_t{0xFF} << kRankShift)) | (rank ? *rank + 1 : 0) << kRankShift;
+}
+
 // Each module has a TiB for its variables: the global ones in the lower half, and the constant ones in the upper.
 inline constexpr std::uint64_t kFirstModule = std::uint64_t{1} << 60;
 inline constexpr std::uint64_t kModuleBytes = std::uint64_t{1} << 40;

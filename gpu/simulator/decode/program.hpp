@@ -173,7 +173,7 @@ struct Site {
 
 // What qualifies a verdict, if the instruction is executed.
 struct Remark {
-  enum class Kind : std::uint8_t { Approximate, Fusable, UnorderedSum, Printf, Machine };
+  enum class Kind : std::uint8_t { Approximate, Fusable, UnorderedSum, Machine };
   Kind kind = Kind::Approximate;
   std::uint32_t site = 0;
   std::uint32_t product_site = 0;  // Of a fusable pair's multiplication.
@@ -213,6 +213,7 @@ struct Program {
   std::vector<Segment> locals;
   std::uint64_t shared_bytes = 0;  // Of the static variables.
   bool is_tritons = false;         // Triton's compiler manages its shared memory.
+  bool reads_by_async_proxy = false;
   std::uint64_t local_bytes = 0;
   std::uint64_t parameter_bytes = 0;
 

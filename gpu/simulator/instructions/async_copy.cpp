@@ -78,7 +78,9 @@ void wait_group(Warp& warp, const Op& op, Mask lanes) {
 u32 size_unless_ignored(bool ignored, u32 size) { return ignored ? 0 : size; }
 
 void decode_copy(Instruction& in) {
-  in.require(in.take("async") && !in.take("bulk"));
+  in.require(in.take("async"));
+  if (in.take("bulk")) return decode_bulk(in);
+  if (in.take("mbarrier")) return decode_arrival_after_copies(in);
   if (const auto which = in.take_one_of({"commit_group", "wait_all", "wait_group"})) {
     in.expect_operands(*which == 2 ? 1 : 0);
     if (*which <= 1) in.execute(commit_group, {}, {});

@@ -9,28 +9,13 @@ using enum Type;
 
 enum Operation : u8 { kAdd, kMin, kMax, kAnd, kOr, kXor, kIncrement, kDecrement, kExchange, kCompareAndSwap };
 
-u64 combined(Mode mode, u64 old, u64 b, u64 c = 0) {
-  if (is_float(mode.type)) {
-    const FloatFormat format = format_of(mode.type);
-    const double x = widened(format, old, mode.ftz);
-    const double y = widened(format, b, mode.ftz);
-    return finished(format, mode.type == F64 ? x + y : sum_to_odd(x, y, mode.rounding), mode);
-  }
-  old = extended(old, bits_of(mode.type), is_signed(mode.type));
-  b = extended(b, bits_of(mode.type), is_signed(mode.type));
-  const bool is_less = is_signed(mode.type) ? static_cast<s64>(old) < static_cast<s64>(b) : old < b;
-  switch (mode.variant) {
-    case kAdd: return old + b;
-    case kMin: return is_less ? old : b;
-    case kMax: return is_less ? b : old;
-    case kAnd: return old & b;
-    case kOr: return old | b;
-    case kXor: return old ^ b;
-    case kIncrement: return is_less ? old + 1 : 0;
-    case kDecrement: return old == 0 || old > b ? b : old - 1;
-    case kExchange: return b;
-    default: return old == b ? c : old;
-  }
+// Zeros are ordered by sign, and a NaN is ignored unless it is to be kept.
+u64 float_extreme(FloatFormat format, u64 a, u64 b, bool is_max, bool keeps_nan) {
+  const double x = widened(format, a);
+  const double y = widened(format, b);
+  if (keeps_nan ? std::isnan(x) || std::isnan(y) : std::isnan(x) && std::isnan(y)) return format.nan();
+  if (std::isnan(x) || std::isnan(y)) return std::isnan(x) ? b : a;
+  return (x < y || (x == y && std::signbit(x))) == is_max ? b : a;
 }
 
 Taint spread(Findings& findings, Taint a, Taint b, int bits) {
@@ -105,7 +90,9 @@ void reduce(Warp& warp, const Op& op, Mask lanes) {
     const Mask group = lanes & static_cast<Mask>(warp[op.source(1)][first_lane(lanes)]);
     lanes &= ~group;
     u64 total = values[first_lane(group)];
-    for (const int lane : LanesOf{group & (group - 1)}) total = combined(op.mode, total, values[lane]);
+    // A float meets itself too, which makes a lone NaN the canonical one.
+    for (const int lane : LanesOf{is_float(op.mode.type) ? group : group & (group - 1)})
+      total = combined(op.mode, total, values[lane]);
     Taint taint;
     for (const int lane : LanesOf{group})
       taint = spread(warp.machine.findings, taint, warp.taint(op.source(0), lane), 32);
@@ -114,6 +101,7 @@ void reduce(Warp& warp, const Op& op, Mask lanes) {
 }
 
 void decode_update(Instruction& in) {
+  if (in.take("async")) return decode_async_store(in);
   const Order order = take_order(in, {Scope::Gpu});
   in.take("noftz");
   const StateSpace space = in.take_space();
@@ -122,7 +110,8 @@ void decode_update(Instruction& in) {
   const Mode mode{.type = element_of(type),
                   .source_type = type,
                   .variant = in.require_one_of({"add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"})};
-  in.require((!is_float(mode.type) || mode.variant == kAdd) && count * bytes_of(type) <= 16);
+  in.require((!is_float(mode.type) || mode.variant == kAdd || (mode.variant <= kMax && count > 1)) &&
+             count * bytes_of(type) <= 16);
   const std::size_t first = in.mnemonic() == "atom" ? 1 : 0;
   const bool swaps = mode.variant == kCompareAndSwap;
   in.expect_operands(first + 2 + (swaps ? 1 : 0) + (in.take("L2::cache_hint") ? 1 : 0));
@@ -135,15 +124,44 @@ void decode_update(Instruction& in) {
 
 void decode_reduction(Instruction& in) {
   in.require(in.take("sync"));
-  const Mode mode{.type = in.take_type({B32, U32, S32}),
-                  .variant = in.require_one_of({"add", "min", "max", "and", "or", "xor"})};
-  const Slots sources = in.sources_from(1, mode.type, 2);
+  const Mode mode{.type = in.take_type({B32, U32, S32, F32}),
+                  .variant = in.require_one_of({"add", "min", "max", "and", "or", "xor"}),
+                  .keeps_nan = in.take("NaN")};
+  in.require(mode.type == F32 ? mode.variant == kMin || mode.variant == kMax : !mode.keeps_nan);
+  Slots sources = in.sources_from(1, mode.type, 2);
+  if (mode.type == F32 && in.take("abs")) sources[0] = field_of(in, in.temporary(32), sources[0], 0, 31);
   in.collective(reduce, {in.result()}, {sources[0]}, sources[1], mode);
 }
 
 constexpr Mnemonic kMnemonics[] = {{"atom", decode_update}, {"red", decode_update}, {"redux", decode_reduction}};
 
 }  // namespace combining
+
+u64 combined(Mode mode, u64 old, u64 b, u64 c) {
+  using namespace combining;
+  if (is_float(mode.type)) {
+    const FloatFormat format = format_of(mode.type);
+    const double x = widened(format, old, mode.ftz);
+    const double y = widened(format, b, mode.ftz);
+    if (mode.variant != kAdd) return float_extreme(format, old, b, mode.variant == kMax, mode.keeps_nan);
+    return finished(format, mode.type == F64 ? x + y : sum_to_odd(x, y, mode.rounding), mode);
+  }
+  old = extended(old, bits_of(mode.type), is_signed(mode.type));
+  b = extended(b, bits_of(mode.type), is_signed(mode.type));
+  const bool is_less = is_signed(mode.type) ? static_cast<s64>(old) < static_cast<s64>(b) : old < b;
+  switch (mode.variant) {
+    case kAdd: return old + b;
+    case kMin: return is_less ? old : b;
+    case kMax: return is_less ? b : old;
+    case kAnd: return old & b;
+    case kOr: return old | b;
+    case kXor: return old ^ b;
+    case kIncrement: return is_less ? old + 1 : 0;
+    case kDecrement: return old == 0 || old > b ? b : old - 1;
+    case kExchange: return b;
+    default: return old == b ? c : old;
+  }
+}
 
 std::span<const Mnemonic> atomic_mnemonics() { return combining::kMnemonics; }
 

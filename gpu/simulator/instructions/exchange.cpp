@@ -155,7 +155,7 @@ void decode_barrier(Instruction& in) {
     in.builder().emit(OpKind::WarpBarrier, {}, in.sources_from(0, B32, 1));
     return;
   }
-  in.require(!in.take("cluster"));
+  if (in.take("cluster")) return decode_cluster_barrier(in);
   in.take("cta");
   const BarrierKind kind = take_barrier_kind(in);
   const std::size_t first =

@@ -28,6 +28,10 @@ std::span<const Mnemonic> warp_mnemonics();
 std::span<const Mnemonic> matrix_mnemonics();
 std::span<const Mnemonic> mma_mnemonics();
 std::span<const Mnemonic> wmma_mnemonics();
+std::span<const Mnemonic> wgmma_mnemonics();
+std::span<const Mnemonic> mbarrier_mnemonics();
+std::span<const Mnemonic> cluster_mnemonics();
+std::span<const Mnemonic> tensor_map_mnemonics();
 std::span<const Mnemonic> system_mnemonics();
 
 // These emit operations, and return the register that holds the answer.
@@ -41,7 +45,15 @@ Slot special_register(Instruction& in, std::string_view name);
 // Applies the rule to each half of a pair, or just applies it.
 Slot compute_each(Instruction& in, Type type, Rule rule, Slot result, const Slots& sources, Mode mode);
 
-void decode_pack(Instruction& in);  // cvt.pack
+// Forms whose mnemonic is another family's.
+void decode_pack(Instruction& in);                  // cvt.pack
+void decode_bulk(Instruction& in);                  // cp.async.bulk and cp.reduce.async.bulk
+void decode_async_store(Instruction& in);           // st.async and red.async
+void decode_arrival_after_copies(Instruction& in);  // cp.async.mbarrier
+void decode_cluster_barrier(Instruction& in);       // barrier.cluster
+
+// An atomic's new value. `variant` counts add, min, max, and, or, xor, inc, dec, exch and cas.
+std::uint64_t combined(Mode mode, std::uint64_t old, std::uint64_t b, std::uint64_t c = 0);
 
 std::optional<Rounding> take_rounding(Instruction& in);
 // Takes ".and", ".or" or ".xor".
@@ -63,6 +75,9 @@ namespace matrix {
 void require_whole_warp(Warp& warp, const Op& op, Mask lanes);
 }
 
+// Its sources are the local addresses of vprintf's result, format and arguments.
+void print(Warp& warp, const Op& op, Mask lanes);
+std::string text_at(Warp& warp, const Op& op, int lane, std::uint64_t address, std::size_t longest);
 void note_remark(Warp& warp, const Op& op, Mask lanes);
 void trap(Warp& warp, const Op& op, Mask lanes);
 

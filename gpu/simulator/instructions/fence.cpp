@@ -8,8 +8,22 @@ namespace fences {
 // The one order of all fence.sc is not used: two of them order nothing that acq_rel fences would not.
 void fence(Warp& warp, const Op& op, Mask lanes) { warp.views.fence(lanes, op.order); }
 
+void fence_proxy(Warp& warp, const Op& /*op*/, Mask lanes) { warp.views.fence_proxy(lanes); }
+void fence_nothing(Warp& /*warp*/, const Op& /*op*/, Mask /*lanes*/) {}
+
+// Only shared memory's async proxy is watched.
+void decode_proxy_fence(Instruction& in) {
+  const std::uint8_t proxy = in.require_one_of({"async", "async::generic", "tensormap::generic", "alias"});
+  const StateSpace space = in.take_space();
+  in.ignore({"sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
+  const Order order = take_order(in);
+  in.execute(proxy <= 1 && space != StateSpace::Global ? fence_proxy : fence_nothing, {}, {});
+  if (order.scope != Scope::None) in.execute(fence, {}, {}).order = order;
+}
+
 void decode_fence(Instruction& in) {
-  in.take("sc");
+  if (in.take("proxy")) return decode_proxy_fence(in);
+  in.ignore({"sc", "mbarrier_init", "sync_restrict::shared::cta", "sync_restrict::shared::cluster"});
   Order order = take_order(in, {in.take("gl") ? Scope::Gpu : Scope::None});
   in.require(order.scope != Scope::None);
   if (!order.acquires && !order.releases) order.acquires = order.releases = true;

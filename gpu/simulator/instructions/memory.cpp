@@ -256,6 +256,7 @@ void decode_load(Instruction& in) {
 }
 
 void decode_store(Instruction& in) {
+  if (in.take("async")) return decode_async_store(in);
   const Transfer transfer(in);
   const Address address = in.address(0, transfer.space);
   const Handler run = for_element(in, transfer.type,
@@ -269,7 +270,7 @@ void do_nothing(Warp& /*warp*/, const Op& /*op*/, Mask /*lanes*/) {}
 void decode_hint(Instruction& in) {
   in.take_space();
   take_cache_hints(in);
-  in.ignore({"L1", "L2", "launch_dependents", "wait", "u32"});
+  in.ignore({"L1", "L2", "tensormap", "launch_dependents", "wait", "u32"});
   in.execute(do_nothing, {}, {});
 }
 

@@ -1,13 +1,21 @@
 #include "machine/access.hpp"
 
+#include "machine/cluster.hpp"
+
 namespace tile_verify::ptx {
 namespace {
 
 template <class Action>
-[[gnu::always_inline]] inline auto with_memory(Warp& warp, StateSpace space, const Action& action) {
-  if (space == StateSpace::Shared) return action(warp.shared);
-  if (space == StateSpace::Local) return action(warp.local);
+[[gnu::always_inline]] inline auto with_memory(Warp& warp, Place place, const Action& action) {
+  if (place.space == StateSpace::Shared) return action(owner_of(warp, place.address).shared);
+  if (place.space == StateSpace::Local) return action(warp.local);
   return action(warp.machine.global);
+}
+
+void note_visit(Warp& warp, Actor actor, Place place, const Manner& manner) {
+  if (place.space != StateSpace::Shared) return;
+  const Block& owner = owner_of(warp, place.address);
+  if (&owner != &warp.block()) owner.cluster.visit(owner, actor, manner.copier.value_or(actor.block));
 }
 
 bool is_aligned(Place place, int size) { return (place.address & (size - 1)) == 0; }
@@ -32,14 +40,21 @@ void check_alignment(Warp& warp, Actor actor, Place place, int size) {
 
 }  // namespace
 
+Block& owner_of(const Warp& warp, std::uint64_t address) {
+  const std::uint64_t rank = (address >> kRankShift) - 1;
+  Cluster& cluster = warp.block().cluster;
+  return rank < cluster.size() ? cluster.block(static_cast<std::uint32_t>(rank)) : warp.block();
+}
+
 Spot spot_of(Warp& warp, Place place, int size) {
-  return with_memory(warp, place.space, [&](auto& memory) { return memory.locate(place.address, size).spot; });
+  return with_memory(warp, place, [&](auto& memory) { return memory.locate(place.address, size).spot; });
 }
 
 void read(Warp& warp, Actor actor, Place place, int size, Datum& into, const Manner& manner) {
-  const bool done = with_memory(warp, place.space, [&](auto& memory) {
+  const bool done = with_memory(warp, place, [&](auto& memory) {
     const Location at = memory.locate(place.address, size);
     if (!at.spot.is_inside() || !is_aligned(place, size)) return false;
+    note_visit(warp, actor, place, manner);
     memory.read(warp, actor, at, manner, into);
     return true;
   });
@@ -65,9 +80,10 @@ void read_prefix(Warp& warp, Actor actor, Place place, int size, int wanted, Dat
 
 bool write(Warp& warp, Actor actor, Place place, int size, const Datum& datum, const Manner& manner) {
   if (!manner.is_update) ++warp.machine.stores;
-  return with_memory(warp, place.space, [&](auto& memory) {
+  return with_memory(warp, place, [&](auto& memory) {
     const Location at = memory.locate(place.address, size);
     if (at.spot.is_inside() && is_aligned(place, size)) {
+      note_visit(warp, actor, place, manner);
       memory.write(warp, actor, at, manner, datum);
       return true;
     }

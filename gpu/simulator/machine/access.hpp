@@ -44,6 +44,9 @@ inline bool shared_addresses(const Warp& warp, const Op& op, WarpAccess& access)
   return op.mode.narrow_address || (differences | place.address) >> 32 == 0;
 }
 
+// The block whose memory a shared address names. One that names none is stray in the warp's own.
+Block& owner_of(const Warp& warp, std::uint64_t address);
+
 // `size` is a power of two. Bytes outside a buffer are suspect.
 void read(Warp& warp, Actor actor, Place place, int size, Datum& into, const Manner& manner = {});
 // Likewise, but of the first `wanted` bytes alone. The rest are zero.

@@ -106,7 +106,9 @@ void Block::synchronize_all() {
   for (const int index : LanesOf{live_}) warps_[index]->views.reset_to(common);
   order.floor = machine_.clock.tick();
   counted_barriers_ = 0;
-  shared.pass_barrier({.block = order.id, .block_floor = order.floor, .knows = &common.knows});
+  // The other blocks of a cluster have not passed it.
+  if (machine_.clusters.are_single())
+    shared.pass_barrier({.block = order.id, .block_floor = order.floor, .knows = &common.knows});
 }
 
 // A barrier without a count does not wait for threads that have exited.

@@ -1,5 +1,7 @@
 #include "machine/block.hpp"
 
+#include "machine/cluster.hpp"
+
 #include <fmt/format.h>
 
 namespace tile_verify::ptx {
@@ -13,13 +15,14 @@ constexpr std::uint64_t kMostFaultsATurn = 1 << 21;
 }  // namespace
 
 void Block::start(BlockId id) {
-  order = {id};
+  order = {.id = id, .has_released = cluster.size() > 1};
   position = position_in(machine_.launch.shape.grid, id);
   shared.start(id);
   for (const int number : LanesOf{std::exchange(open_barriers_, 0)}) barriers_[number] = {};
   counted_barriers_ = 0;
   departed_ = {};
   copier_.reset();
+  async = {};
   steps_ = 0;
   all_ = live_ = runnable_ = static_cast<Mask>(low_bits((machine_.threads.size() + kWarpSize - 1) / kWarpSize));
 }
@@ -83,6 +86,12 @@ BlockId Block::copier() {
   return *copier_;
 }
 
+Mask Block::live_lanes(std::uint32_t warp) const {
+  if ((live_ >> warp & 1) == 0) return 0;
+  return warps_[warp] ? warps_[warp]->live()
+                      : static_cast<Mask>(low_bits(machine_.threads.size() - std::size_t{warp} * kWarpSize));
+}
+
 std::uint64_t Block::digest() const {
   std::uint64_t digest = runnable_;
   for (const int index : LanesOf{live_})
@@ -92,6 +101,7 @@ std::uint64_t Block::digest() const {
 }
 
 void Block::overrun(Actor looper) {
+  if (async.waits.contains(looper.thread / kWarpSize)) cluster.report_waits();
   const std::uint64_t steps = machine_.launch.step_limit.value_or(machine_.warp_instructions);
   const bool is_faulting = machine_.warp_instructions <= machine_.step_deadline;
   machine_.findings.end_launch(FaultKind::StepLimit, looper,

@@ -1,17 +1,24 @@
 // Runs the warps of one block in turn, and holds its shared memory and barriers.
 #pragma once
 
+#include "machine/async/asynchrony.hpp"
 #include "machine/warp.hpp"
 
 namespace tile_verify::ptx {
 
+class Cluster;
+
 class Block {
  public:
-  explicit Block(Machine& machine) : shared(machine), machine_(machine) {}
+  Block(Machine& machine, Cluster& its_cluster, std::uint32_t its_rank)
+      : cluster(its_cluster), rank(its_rank), shared(machine, its_rank), machine_(machine) {}
 
+  Cluster& cluster;
+  const std::uint32_t rank;
   BlockOrder order;
   Dim3 position{};
   SharedMemory shared;
+  Asynchrony async;
 
   void start(BlockId id);
   // Until it ends, waits for another block, or has had its turn.
@@ -19,6 +26,8 @@ class Block {
   Outcome run();
 
   BlockId copier();  // What its cp.async copies are made by.
+  Mask live_lanes(std::uint32_t warp) const;
+  const Knowledge& known_at_exit() const { return departed_.knows; }
   std::uint64_t digest() const;
   Actor a_runnable_thread() const { return warps_[first_lane(runnable_)]->next_actor(); }
   [[noreturn, gnu::noinline]] void overrun(Actor looper);

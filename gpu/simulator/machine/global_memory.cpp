@@ -25,7 +25,7 @@ std::uint32_t bytes_in(const PageSet& set, const Location& at) {
 
 }  // namespace
 
-GlobalMemory::GlobalMemory(Machine& machine) : machine_(machine), races_(machine.clock, StateSpace::Global) {}
+GlobalMemory::GlobalMemory(Machine& machine) : machine_(machine), races_(machine.clock, Scope::Gpu) {}
 
 Location GlobalMemory::locate(std::uint64_t address, int size) {
   const Area* area = machine_.device.memory.nearest(address);

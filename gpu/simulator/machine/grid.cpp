@@ -1,5 +1,5 @@
-// Runs blocks one after another. A block that waits for others stays resident while they run.
-#include "machine/block.hpp"
+// Runs clusters of blocks one after another. One that waits for others stays resident while they run.
+#include "machine/cluster.hpp"
 
 #include <fmt/format.h>
 
@@ -16,22 +16,22 @@ constexpr std::size_t kMostStates = 64;
 class Grid {
  public:
   explicit Grid(Machine& machine)
-      : machine_(machine), blocks_(static_cast<BlockId>(volume_of(machine.launch.shape.grid))) {}
+      : machine_(machine), clusters_(static_cast<BlockId>(volume_of(machine.clusters.grid) / size_)) {}
 
   void run() {
-    while (started_ < blocks_ || !resident_.empty()) {
+    while (started_ < clusters_ || !resident_.empty()) {
       if (resident_.empty()) admit();
-      std::unique_ptr<Block> block = std::move(resident_.front());
+      std::unique_ptr<Cluster> cluster = std::move(resident_.front());
       resident_.pop_front();
       const std::uint64_t stores = machine_.stores;
-      const Block::Outcome outcome = block->run();
+      const Block::Outcome outcome = cluster->run();
       if (outcome == Block::Outcome::Ended) {
-        spare_.push_back(std::move(block));
+        spare_.push_back(std::move(cluster));
         if (resident_.empty()) machine_.findings.settle_suspects();
       } else {
-        resident_.push_back(std::move(block));
+        resident_.push_back(std::move(cluster));
       }
-      const bool admits = outcome != Block::Outcome::Ended && started_ < blocks_ && resident_.size() < room_;
+      const bool admits = outcome != Block::Outcome::Ended && started_ < clusters_ && resident_.size() < room_;
       if (admits) admit();
       if (admits || outcome == Block::Outcome::Ended || machine_.stores != stores) {
         quiet_turns_ = 0;
@@ -45,10 +45,10 @@ class Grid {
 
  private:
   void admit() {
-    if (spare_.empty()) spare_.push_back(std::make_unique<Block>(machine_));
+    if (spare_.empty()) spare_.push_back(std::make_unique<Cluster>(machine_));
     resident_.push_front(std::move(spare_.back()));
     spare_.pop_back();
-    resident_.front()->start(machine_.choices.is_reversed ? blocks_ - 1 - started_ : started_);
+    resident_.front()->start(machine_.choices.is_reversed ? clusters_ - 1 - started_ : started_);
     ++started_;
   }
 
@@ -57,8 +57,9 @@ class Grid {
     const Actor waiter = resident_.back()->a_runnable_thread();
     if (states_.size() < kMostStates) {
       std::uint64_t state = 0;
-      for (const auto& block : resident_) state = state * 0x9E3779B97F4A7C15 + block->digest();
+      for (const auto& cluster : resident_) state = state * 0x9E3779B97F4A7C15 + cluster->digest();
       if (!states_.insert(state).second) {
+        resident_.back()->report_waits();
         machine_.findings.end_launch(FaultKind::StepLimit, waiter, "every thread loops for good" + remainder());
       }
     }
@@ -69,16 +70,17 @@ class Grid {
   }
 
   std::string remainder() const {
-    if (started_ == blocks_) return "";
-    return fmt::format(", and the GPU holds only {} of the {} blocks at once", room_, blocks_);
+    if (started_ == clusters_) return "";
+    return fmt::format(", and the GPU holds only {} of the {} blocks at once", room_ * size_, clusters_ * size_);
   }
 
   Machine& machine_;
-  const BlockId blocks_;
-  const BlockId room_ = machine_.blocks_at_once();
+  const BlockId size_ = static_cast<BlockId>(volume_of(machine_.clusters.shape));
+  const BlockId clusters_;
+  const BlockId room_ = std::max(machine_.blocks_at_once() / size_, 1U);
   BlockId started_ = 0;
-  std::deque<std::unique_ptr<Block>> resident_;
-  std::vector<std::unique_ptr<Block>> spare_;
+  std::deque<std::unique_ptr<Cluster>> resident_;
+  std::vector<std::unique_ptr<Cluster>> spare_;
   std::uint64_t quiet_turns_ = 0;
   std::uint64_t quiet_since_ = 0;
   std::unordered_set<std::uint64_t> states_;

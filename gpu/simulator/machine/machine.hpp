@@ -34,6 +34,7 @@ struct Machine {
   const Launch& launch;
   Lessons& lessons;
   const Choices choices;
+  const Clusters clusters;
   Clock clock;
   Findings findings;
   GlobalMemory global;

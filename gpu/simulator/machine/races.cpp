@@ -37,8 +37,8 @@ void add_suspicion(Datum& datum, std::uint32_t bytes, Origin origin, Findings& f
   for (const int byte : LanesOf{bytes}) datum.taint(byte, {0xFF, findings.merge(origin, datum.taint_of(byte).origin)});
 }
 
-Races::Races(const Clock& clock, StateSpace space)
-    : clock_(clock), is_shared_(space == StateSpace::Shared), history_(clock, is_shared_ ? Scope::Block : Scope::Gpu) {}
+Races::Races(const Clock& clock, Scope reach)
+    : clock_(clock), is_shared_(reach != Scope::Gpu), history_(clock, reach), releases_(clock) {}
 
 void Races::start(std::uint64_t memory) {
   memory_ = memory;
@@ -54,6 +54,12 @@ FaultKind Races::kind_of(const Stamp& access, const Stamp& rival) const {
 
 Rival Races::rival_of(const Stamp& access, const Stamp& rival) const {
   const auto verb = [&]() -> std::string_view {
+    if (clock_.is_copier(rival.block) && rival.kind == AccessKind::Read) {
+      return "has an asynchronous read there, and no wait for that comes before this access";
+    }
+    if (clock_.is_copier(access.block) && access.kind == AccessKind::Read && rival.time > access.time) {
+      return "overwrites it, and no wait for this read comes before that";
+    }
     if (clock_.is_copier(rival.block)) return "copies there, and no wait for the copy comes before this access";
     if (access.scope != Scope::None && rival.scope != Scope::None) {
       return "also accesses it, and the scope of one of the two leaves out the other thread";
@@ -87,7 +93,7 @@ std::optional<Stamp> Races::later_write(const Warp& warp, std::uint64_t word, co
   for (const Foresight::Write& write : std::span(later, writes.end())) {
     Viewpoint from = write.from;
     from.knows = &write.knows;
-    if (conflict(read, write.stamp) && from.unordered(read.block, read.warp, read.lanes, read.time) != 0) {
+    if (conflict(clock_, read, write.stamp) && from.unordered(read.block, read.warp, read.lanes, read.time) != 0) {
       return write.stamp;
     }
   }
@@ -142,7 +148,8 @@ void Races::write(Warp& warp, Actor actor, const Location& at, const Manner& man
     const Rivals rivals = history_.check_and_record(cells[word], write, from);
     // Triton lets every lane that holds a value store it, and after a reduction they differ by a rounding.
     const bool is_replica = rivals.write && is_shared_ && warp.machine.program.is_tritons &&
-                            rivals.write->site == write.site && rivals.write->time >= from.block_floor;
+                            clock_.agent_of(write.block) != Agent::BulkCopy && rivals.write->site == write.site &&
+                            rivals.write->time >= from.block_floor;
     if (rivals.write && !is_replica) rival = rivals.write;
     if (rivals.read && !foresee(warp, at.at / kWordBytes + word, write, from) && !rival) rival = rivals.read;
   }

@@ -33,7 +33,7 @@ class Races {
  public:
   static constexpr std::uint64_t kGlobal = ~std::uint64_t{0};  // A block's shared memory has the block's number.
 
-  Races(const Clock& clock, StateSpace space);
+  Races(const Clock& clock, Scope reach);  // That of the threads which can use this memory.
   void start(std::uint64_t memory);
 
   // `cells` starts at that of the access's first word. A read that races makes its bytes suspect.

@@ -11,11 +11,12 @@ constexpr std::uint32_t kPlaceBits = (1U << kSharedTagShift) - 1;
 
 }  // namespace
 
-SharedMemory::SharedMemory(Machine& machine)
+SharedMemory::SharedMemory(Machine& machine, std::uint32_t rank)
     : machine_(machine),
       clock_(machine.clock),
+      rank_(rank),
       segments_(machine.program.shared),
-      races_(machine.clock, StateSpace::Shared) {
+      races_(machine.clock, machine.clusters.are_single() ? Scope::Block : Scope::Cluster) {
   Segment& dynamic = segments_[kDynamicShared];
   dynamic.size = machine.launch.shape.shared_bytes;
   bytes_.resize(aligned_up(dynamic.storage + dynamic.size, kBytesAWord));
@@ -35,6 +36,7 @@ void SharedMemory::start(BlockId block) {
   for (const std::uint32_t word : used_cells_) cells_[word] = {};
   used_cells_.clear();
   races_.start(block);
+  proxy_.start(machine_.program.reads_by_async_proxy ? bytes_.size() : 0);
   looks_ahead_ = machine_.lessons.foresight.covers(block);
 }
 
@@ -57,7 +59,14 @@ void SharedMemory::pass_barrier(const Viewpoint& everyones) {
   });
 }
 
+std::uint64_t SharedMemory::address_of(std::uint32_t offset) const {
+  const auto holds = [&](const Segment& segment) { return offset - segment.storage < segment.size; };
+  const auto found = std::ranges::find_if(segments_, holds);
+  return shared_address(shared_tag(found == segments_.end() ? kDynamicShared : found - segments_.begin()), offset);
+}
+
 Location SharedMemory::locate(std::uint64_t address, int size) const {
+  if (address >> kRankShift == rank_ + 1 && !machine_.clusters.are_single()) address = in_rank(address, std::nullopt);
   const auto at = static_cast<std::int64_t>(address & kPlaceBits) - kSharedBias;
   const Segment* nearest = nullptr;
   for (std::size_t i = std::max<std::uint64_t>(address >> kSharedTagShift, 1) - 1; i < segments_.size(); ++i) {
@@ -65,7 +74,9 @@ Location SharedMemory::locate(std::uint64_t address, int size) const {
     if (!nearest || std::cmp_greater_equal(at, segments_[i].storage)) nearest = &segments_[i];
   }
   if (!nearest) return {{.offset = static_cast<std::int64_t>(address), .bytes = size}};
-  return {{"shared", nearest->name, at - static_cast<std::int64_t>(nearest->storage), size, nearest->size},
+  // A fault may outlive this block, so it takes the program's copy of the name.
+  return {{"shared", machine_.program.shared[nearest - segments_.data()].name,
+           at - static_cast<std::int64_t>(nearest->storage), size, nearest->size},
           static_cast<std::uint64_t>(at)};
 }
 
@@ -121,6 +132,9 @@ bool SharedMemory::admit_write(const Views& views, Actor first, const WarpAccess
   });
   if (written != 0 || (read != 0 && !follows_logged(views, first, access, AccessKind::Write))) return false;
   for_each_part([&](std::uint64_t word, std::uint64_t bits) { unknown_[word] &= ~bits; });
+  for (const int lane : LanesOf{proxy_.is_on() ? access.lanes : 0}) {
+    proxy_.note_write(clock_, first.block, {first.block, first.thread + lane, first.site}, access.at[lane], access.size);
+  }
   return true;
 }
 
@@ -170,6 +184,7 @@ void SharedMemory::read(Warp& warp, Actor actor, const Location& at, const Manne
   spread_log();
   read_.add(at.at, at.at + size);
   races_.read(warp, actor, at, manner, cells_at(at.at, size), into);
+  if (manner.copier && proxy_.is_on()) proxy_.check_read(warp, actor, at, into);
 }
 
 void SharedMemory::write(Warp& warp, Actor actor, const Location& at, const Manner& manner, const Datum& datum) {
@@ -177,6 +192,7 @@ void SharedMemory::write(Warp& warp, Actor actor, const Location& at, const Mann
   spread_log();
   written_.add(at.at, at.at + size);
   races_.write(warp, actor, at, manner, cells_at(at.at, size), datum);
+  if (proxy_.is_on()) proxy_.note_write(machine_.clock, manner.copier.value_or(actor.block), actor, at.at, size);
   copy_access(&bytes_[at.at], datum.bytes.data(), size);
   unknown_.remove(at.at, at.at + size);
   if (datum.tainted == 0) return;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "decode/addresses.hpp"
+#include "machine/async/proxy.hpp"
 #include "machine/races.hpp"
 
 namespace tile_verify::ptx {
@@ -26,10 +27,11 @@ struct WarpAccess {
 
 class SharedMemory {
  public:
-  explicit SharedMemory(Machine& machine);
+  SharedMemory(Machine& machine, std::uint32_t rank);
   void start(BlockId block);
   void pass_barrier(const Viewpoint& everyones);
 
+  std::uint64_t address_of(std::uint32_t offset) const;  // With the tag of the variable that lies there.
   Location locate(std::uint64_t address, int size) const;
   void read(Warp& warp, Actor actor, const Location& at, const Manner& manner, Datum& into);
   void write(Warp& warp, Actor actor, const Location& at, const Manner& manner, const Datum& datum);
@@ -102,6 +104,7 @@ class SharedMemory {
 
   Machine& machine_;
   const Clock& clock_;
+  std::uint32_t rank_;
   std::vector<Segment> segments_;
   std::array<Extent, kSharedTags> extents_{};  // Of each tag's variable, where it has just one.
   Bytes bytes_;
@@ -113,6 +116,7 @@ class SharedMemory {
   std::vector<Cell> cells_;
   std::vector<std::uint32_t> used_cells_;
   Races races_;
+  ProxyWatch proxy_;
   bool looks_ahead_ = false;
 };
 

@@ -33,6 +33,7 @@ void Warp::start(std::uint32_t index) {
   if (std::exchange(is_tainted_, false)) std::ranges::fill(tainted_lanes_, 0);
   for (const Slot slot : machine.program.read_before_written) unset(slot);
   local.clear();
+  accumulators.clear();
   views.start(block_.order, index);
   for (std::vector<Time>& groups : copy_groups) groups.clear();
   poll_ = previous_poll_ = 0;
@@ -77,6 +78,8 @@ void Warp::follow(Path path) {
     const Op& op = ops[path.next];
     machine.warp_instructions += op.starts_instruction ? 1 : 0;
     if (counts_sites && op.starts_instruction) machine.site_counts[op.site] += width;
+    if (accumulators.are_in_flight()) [[unlikely]]
+      accumulators.check(*this, op, path.lanes);
     if (op.kind == OpKind::Compute) {
       if (is_tainted_) {
         const Mask touched =

@@ -1,6 +1,7 @@
 // One warp: its registers, and the paths that its lanes have taken.
 #pragma once
 
+#include "machine/async/accumulators.hpp"
 #include "machine/local_memory.hpp"
 #include "machine/machine.hpp"
 #include "machine/shared_memory.hpp"
@@ -23,6 +24,7 @@ class Warp {
   SharedMemory& shared;
   LocalMemory local;
   Views views;
+  Accumulators accumulators;
   std::array<std::vector<Time>, kWarpSize> copy_groups;  // When each lane committed those that it has not waited for.
 
   void start(std::uint32_t index);

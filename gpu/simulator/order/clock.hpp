@@ -1,13 +1,17 @@
 // A launch's time, and the standing of its blocks.
 #pragma once
 
-#include "order/knowledge.hpp"
+#include "order/clusters.hpp"
 
 namespace tile_verify::ptx {
 
+// What an asynchronous agent does: cp.async, the copy engine's work, or the tensor cores' reads.
+enum class Agent : std::uint8_t { Copy, BulkCopy, Product };
+
 class Clock {
  public:
-  explicit Clock(BlockId blocks) : blocks_(blocks) {}
+  explicit Clock(const Clusters& clusters)
+      : clusters_(clusters), blocks_(static_cast<BlockId>(volume_of(clusters.grid))) {}
 
   Time now() const { return now_; }
   // Every access so far was made before the time that it returns.
@@ -17,15 +21,21 @@ class Clock {
   }
 
   // An asynchronous copy is no thread's own access: no barrier covers it until someone has waited for it.
-  BlockId new_copier(BlockId owner) {
+  BlockId new_copier(BlockId owner, Agent agent = Agent::Copy) {
     owners_.push_back(owner);
+    agents_.push_back(agent);
     return blocks_ + static_cast<BlockId>(owners_.size() - 1);
   }
   bool is_copier(BlockId block) const { return block >= blocks_; }
   BlockId owner_of(BlockId block) const { return is_copier(block) ? owners_[block - blocks_] : block; }
+  std::optional<Agent> agent_of(BlockId block) const {
+    return is_copier(block) ? std::optional(agents_[block - blocks_]) : std::nullopt;
+  }
 
-  // The threads that share a scope have one number here. Each block is a cluster of its own.
-  static BlockId group_of(BlockId block, Scope scope) { return scope == Scope::Gpu ? 0 : block; }
+  // The threads that share a scope have one number here.
+  BlockId group_of(BlockId block, Scope scope) const {
+    return scope == Scope::Gpu ? 0 : scope == Scope::Cluster ? clusters_.cluster_of(owner_of(block)) : block;
+  }
 
   // A silent block has ended, and released nothing: no access will ever come after one of its own.
   void mark_silent(BlockId block) {
@@ -35,9 +45,11 @@ class Clock {
   bool is_silent(BlockId block) const { return block < silent_.size() && silent_[block]; }
 
  private:
+  Clusters clusters_;
   BlockId blocks_;
   Time now_ = 0;
   std::vector<BlockId> owners_;
+  std::vector<Agent> agents_;
   std::vector<bool> silent_;
 };
 

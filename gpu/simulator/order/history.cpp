@@ -34,15 +34,15 @@ void note(std::optional<Stamp>& rival, Stamp stamp, Mask lanes) {
 
 }  // namespace
 
-bool conflict(const Stamp& a, const Stamp& b) {
+bool conflict(const Clock& clock, const Stamp& a, const Stamp& b) {
   if ((a.bytes & b.bytes) == 0 || (a.kind == AccessKind::Read && b.kind == AccessKind::Read)) return false;
   const Scope scope = std::min(a.scope, b.scope);
-  if (scope != Scope::None && Clock::group_of(a.block, scope) == Clock::group_of(b.block, scope)) return false;
+  if (scope != Scope::None && clock.group_of(a.block, scope) == clock.group_of(b.block, scope)) return false;
   return a.kind != AccessKind::Write || b.kind != AccessKind::Write || !leave_equal_bits(a, b);
 }
 
 Mask History::racing_lanes(const Stamp& earlier, const Stamp& access, const Viewpoint& from) const {
-  return conflict(earlier, access) ? unordered(earlier, from) : 0;
+  return conflict(clock_, earlier, access) ? unordered(earlier, from) : 0;
 }
 
 void History::check_writes(const Cell& cell, const Stamp& access, const Viewpoint& from, Rivals& rivals) const {
@@ -72,7 +72,7 @@ void History::check_strong(const Cell& cell, const Stamp& access, const Viewpoin
       observed |= earlier.bytes;
     }
     if (earlier.kind == AccessKind::Write) observed &= ~earlier.bytes;
-    if (conflict(earlier, access)) note(writes ? rivals.write : rivals.read, earlier, open);
+    if (conflict(clock_, earlier, access)) note(writes ? rivals.write : rivals.read, earlier, open);
   }
 }
 
@@ -170,8 +170,8 @@ Rivals History::check_and_record(Cell& cell, const Stamp& access, const Viewpoin
   check_writes(cell, access, from, rivals);
   if (access.scope < reach_ || cell.has_narrow_scope != 0) check_strong(cell, access, from, rivals);
   if (access.kind != AccessKind::Read) check_reads(cell, access, from, rivals);
-  // A copier's write comes after its thread's earlier ones, but whoever knows of the copy need not know of those.
-  if (access.kind == AccessKind::Write && access.scope == Scope::None && !clock_.is_copier(access.block)) {
+  // A cp.async's write comes after its thread's earlier ones, but whoever knows of the copy need not know of those.
+  if (access.kind == AccessKind::Write && access.scope == Scope::None && clock_.agent_of(access.block) != Agent::Copy) {
     replace_writes(cell, access, from);
   }
   record(cell, access);

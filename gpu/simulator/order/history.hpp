@@ -28,7 +28,7 @@ struct Stamp {
 };
 
 // Whether two accesses to one word may not be left unordered.
-bool conflict(const Stamp& a, const Stamp& b);
+bool conflict(const Clock& clock, const Stamp& a, const Stamp& b);
 
 // The heads of a word's lists, each with its newest access first.
 struct Cell {

@@ -9,6 +9,8 @@ namespace tile_verify::ptx {
 
 class Releases {
  public:
+  explicit Releases(const Clock& clock) : clock_(clock) {}
+
   bool empty() const { return chains_.empty(); }
   void clear() { chains_.clear(); }
 
@@ -18,7 +20,7 @@ class Releases {
 
   void add(std::uint64_t address, BlockId writer, const ByScope<Knowledge>& released) {
     for (const Scope scope : kScopes) {
-      if (released(scope)) chains_[address][{scope, Clock::group_of(writer, scope)}] |= released(scope);
+      if (released(scope)) chains_[address][{scope, clock_.group_of(writer, scope)}] |= released(scope);
     }
   }
 
@@ -27,13 +29,14 @@ class Releases {
     if (chain == chains_.end()) return std::nullopt;
     ByScope<Knowledge> seen;
     for (const Scope scope : kScopes) {
-      const auto found = chain->second.find({scope, Clock::group_of(reader, scope)});
+      const auto found = chain->second.find({scope, clock_.group_of(reader, scope)});
       if (found != chain->second.end()) seen(scope) = found->second;
     }
     return seen;
   }
 
  private:
+  const Clock& clock_;
   // By address, and then by the threads that may acquire it.
   std::map<std::uint64_t, std::map<std::pair<Scope, BlockId>, Knowledge>> chains_;
 };

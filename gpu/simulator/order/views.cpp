@@ -7,7 +7,8 @@ namespace {
 
 bool is_blank(const View& view) {
   const auto is_set = [](const Knowledge& knowledge) { return static_cast<bool>(knowledge); };
-  return !view.knows && std::ranges::none_of(view.fenced, is_set) && std::ranges::none_of(view.observed, is_set);
+  return !view.knows && !view.proxied && std::ranges::none_of(view.fenced, is_set) &&
+         std::ranges::none_of(view.observed, is_set);
 }
 
 // This scope, and those inside it.
@@ -17,6 +18,7 @@ std::span<const Scope> within(Scope scope) { return std::span(kScopes).first(sta
 
 View& View::operator|=(const View& other) {
   knows |= other.knows;
+  proxied |= other.proxied;
   for (const Scope scope : kScopes) {
     fenced(scope) |= other.fenced(scope);
     observed(scope) |= other.observed(scope);
@@ -127,6 +129,32 @@ void Views::pool_acquired(Mask lanes) {
     if ((group.lanes & lanes) != 0) pooled |= {group.view.knows, {}, group.view.observed};
   }
   if (!is_blank(pooled)) change(lanes, [&](Group& group) { group.view |= pooled; });
+}
+
+View Views::offer(Mask lanes, Order order) {
+  const View whole = arrive(lanes);
+  return order.releases ? whole : View{.knows = whole.fenced(order.scope), .proxied = whole.proxied};
+}
+
+void Views::accept(Mask lanes, const View& brought, Order order) {
+  if (order.acquires) return acquire(lanes, brought);
+  View seen{.proxied = brought.proxied};
+  seen.observed(Scope::Block) = brought.knows;
+  acquire(lanes, seen);
+}
+
+void Views::acquire(Mask lanes, const View& brought) {
+  change(lanes, [&](Group& group) { group.view |= brought; });
+}
+
+void Views::fence_proxy(Mask lanes) {
+  const Knowledge past = floors() | own(lanes, clock_.tick());
+  change(lanes, [&](Group& group) { group.view.proxied |= past | group.view.knows; });
+}
+
+const Knowledge* Views::proxied(int lane) const {
+  const Group* group = group_of(lane);
+  return group ? &group->view.proxied : nullptr;
 }
 
 void Views::fence(Mask lanes, Order order) {

@@ -13,12 +13,13 @@ struct ByScope : std::array<T, kScopes.size()> {
   const T& operator()(Scope scope) const { return (*this)[static_cast<std::size_t>(scope) - 1]; }
 };
 
-// A barrier passes all three parts on. The PTX ISA wants a fence and its strong access in one thread, but
+// A barrier passes every part on. The PTX ISA wants a fence and its strong access in one thread, but
 // `__threadfence(); __syncthreads(); if (leader) atomicAdd(...)` is how CUDA programs publish a block's work.
 struct View {
   Knowledge knows;
   ByScope<Knowledge> fenced;    // What a strong write would now release.
   ByScope<Knowledge> observed;  // What a fence would now acquire.
+  Knowledge proxied;            // What a fence.proxy.async has covered.
 
   View& operator|=(const View& other);
 };
@@ -53,6 +54,14 @@ class Views {
   void share_acquired(Mask lanes) {
     if (!groups_.empty() && (lanes & ~groups_[0].lanes) != 0) pool_acquired(lanes);
   }
+
+  // The two sides of an mbarrier or a cluster's barrier. A relaxed one needs a fence, as a strong access does.
+  View offer(Mask lanes, Order order);
+  void accept(Mask lanes, const View& brought, Order order);
+  void acquire(Mask lanes, const View& brought);
+
+  void fence_proxy(Mask lanes);
+  const Knowledge* proxied(int lane) const;
 
   void fence(Mask lanes, Order order);
   ByScope<Knowledge> release(int lane, Order order);  // What a strong write passes on.

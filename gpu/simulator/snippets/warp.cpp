@@ -2,6 +2,7 @@
 #include "host.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tile_verify::ptx::snippets {
 namespace {
@@ -155,6 +156,25 @@ void add_products(Table& table) {
 
 Snippets warp_snippets() {
   Table table;
+  add_together(
+      table, "redux.sync.max.abs.f32 d, a, -1;", {F32, F32}, fragment_rows,
+      [](R r) {
+        float most = 0;
+        for (u64 lane = 0; lane < 32; ++lane) most = std::fmax(most, std::abs(as<float>(r.of_lane(lane).a)));
+        return bits(most);
+      },
+      100);
+  add_together(
+      table, "redux.sync.min.NaN.f32 d, a, -1;", {F32, F32}, nullptr,
+      [](R r) {
+        float least = HUGE_VALF;
+        for (u64 lane = 0; lane < 32; ++lane) {
+          const auto value = as<float>(r.of_lane(lane).a);
+          if (std::isnan(value) || value < least) least = value;
+        }
+        return bits(least);
+      },
+      100);
   add_shuffles(table);
   add_votes(table);
   add_matrix_moves(table);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compile/nvcc.hpp"
-#include "support/process.hpp"
 #include "support/files.hpp"
+#include "support/process.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -68,11 +68,11 @@ TEST_CASE("malformed PTX is refused with its line") {
 
 TEST_CASE("what is not implemented is named, and never guessed") {
   for (const std::string opcode :
-       {"add.fancy.u32", "add.f8", "mul.u32", "vadd.f32.u32.u32", "cvt.rs.f16x2.f32", "mbarrier.init.b64"}) {
+       {"add.fancy.u32", "add.f8", "mul.u32", "vadd.f32.u32.u32", "cvt.rs.f16x2.f32", "multimem.st.b64"}) {
     CHECK(refusal_of<Unsupported>(opcode + " x, y, z;") ==
           "the instruction " + opcode + " is not implemented (k.ptx:10)");
   }
-  CHECK_THAT(refusal_of<Unsupported>("mov.u32 x, %smid;"), Catch::Contains("%smid"));
+  CHECK_THAT(refusal_of<Unsupported>("mov.u32 x, %pm0;"), Catch::Contains("%pm0"));
   CHECK_THAT(refusal_of<Unsupported>("call f;", ".func f() { call f; }"), Catch::Contains("recursion in f"));
   CHECK_THAT(refusal_of<Unsupported>("call free;", ".extern .func free();"), Catch::Contains("external function free"));
   CHECK_THAT(refusal_of<Unsupported>("mov.u64 w, big;", ".global .b8 big[1000000000000];"), Catch::Contains("no room"));

@@ -19,9 +19,11 @@ struct Function {
   bool is_entry = false;
   std::vector<Declaration> results;
   std::vector<Declaration> parameters;
-  std::optional<Dim3> required_block;  // .reqntid
-  std::optional<Dim3> largest_block;   // .maxntid
-  std::optional<Lexer> body;           // At its opening brace. None for an external function.
+  std::optional<Dim3> required_block;    // .reqntid
+  std::optional<Dim3> largest_block;     // .maxntid
+  std::optional<Dim3> required_cluster;  // .reqnctapercluster
+  bool blocks_are_clusters = false;
+  std::optional<Lexer> body;  // At its opening brace. None for an external function.
 };
 
 Function parse_prototype(Lexer& lexer);  // After ".callprototype".

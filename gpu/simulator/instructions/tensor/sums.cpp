@@ -110,6 +110,12 @@ void Panel::decode(const AlongK<u32>& codes, int count, Coding coding) {
   }
 }
 
+void Panel::negate() {
+  for (int k = 0; k < depth; ++k) {
+    for (double& value : values[k]) value = -value;
+  }
+}
+
 void Panel::scale(int line, int first, int count, u8 ue8m0) {
   is_finite = is_finite && ue8m0 != 0xFF;
   for (int k = first; k < first + count; ++k) {

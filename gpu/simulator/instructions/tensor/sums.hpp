@@ -26,6 +26,7 @@ struct Panel {
   AlongK<s16> exponents;  // A subnormal has the least normal one, and zero one below all others.
 
   void decode(const AlongK<u32>& codes, int count, Coding coding);
+  void negate();
   void scale(int line, int first, int count, u8 ue8m0);
 };
 
