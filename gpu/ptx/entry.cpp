@@ -27,12 +27,26 @@ std::string without(std::string text, std::string_view part) {
   return text;
 }
 
-// The demangler prints "f<64u, g<int> >" for what a user writes as "f<64,g<int>>".
+// nvcc puts a static function in a namespace whose name changes with each compile.
+std::string without_hidden_scopes(std::string name) {
+  for (std::size_t at = 0; (at = name.find("_INTERNAL_", at)) != std::string::npos;) {
+    const std::size_t end = name.find_first_of(":<>(), ", at);
+    const bool starts_a_name = at == 0 || std::string_view("<&(, ").find(name[at - 1]) != std::string_view::npos;
+    if (starts_a_name && end != std::string::npos && name[end] == ':') {
+      name.erase(at, end + 2 - at);
+    } else {
+      ++at;
+    }
+  }
+  return without(std::move(name), "(anonymous namespace)::");
+}
+
+// The demangler prints "f<64u, &g, h<int> >" for what a user writes as "f<64,g,h<int>>".
 std::string loosely(std::string_view name) {
   std::string loose;
   bool in_number = false;
-  for (const char c : without(std::string(name), "(anonymous namespace)::")) {
-    if (c == ' ' || (in_number && std::string_view("uUlL").find(c) != std::string_view::npos)) continue;
+  for (const char c : without_hidden_scopes(std::string(name))) {
+    if (c == ' ' || c == '&' || (in_number && std::string_view("uUlL").find(c) != std::string_view::npos)) continue;
     const bool starts_word = loose.empty() || std::string_view("<,)-").find(loose.back()) != std::string_view::npos;
     in_number = c >= '0' && c <= '9' && (in_number || starts_word);
     loose += c;
@@ -86,7 +100,7 @@ std::string plain_name(std::string_view mangled) {
     depth += (name.back() == ')' ? 1 : 0) - (name.back() == '(' ? 1 : 0);
     name.pop_back();
   } while (depth > 0 && !name.empty());
-  return without(name.starts_with("void ") ? name.substr(5) : name, "(anonymous namespace)::");
+  return without_hidden_scopes(name.starts_with("void ") ? name.substr(5) : name);
 }
 
 const Function& find_entry(const Module& module, std::string_view name) {

@@ -3,7 +3,7 @@ if(NOT TILE_VERIFY_TESTS)
   return()
 endif()
 
-foreach(folder device programs workloads)
+foreach(folder device hopper programs workloads)
   set(table ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/expected.tsv)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
   file(READ ${table} rows)

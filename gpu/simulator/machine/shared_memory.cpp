@@ -133,7 +133,8 @@ bool SharedMemory::admit_write(const Views& views, Actor first, const WarpAccess
   if (written != 0 || (read != 0 && !follows_logged(views, first, access, AccessKind::Write))) return false;
   for_each_part([&](std::uint64_t word, std::uint64_t bits) { unknown_[word] &= ~bits; });
   for (const int lane : LanesOf{proxy_.is_on() ? access.lanes : 0}) {
-    proxy_.note_write(clock_, first.block, {first.block, first.thread + lane, first.site}, access.at[lane], access.size);
+    proxy_.note_write(clock_, first.block, {first.block, first.thread + lane, first.site}, access.at[lane],
+                      access.size);
   }
   return true;
 }
