@@ -110,7 +110,10 @@ bool Races::foresee(Warp& warp, std::uint64_t word, const Stamp& write, const Vi
   }
   // A compare-and-swap races with every seed, in a kernel that is right.
   if (foresight.count < kMostForeseen || write.kind == AccessKind::Update) {
-    foresight.writes[{memory_, word}].push_back({step, write, from, from.knows ? *from.knows : Knowledge{}});
+    // The next run looks ahead to it before its copier exists. No wait for that copy would mend the race, either.
+    Stamp owned = write;
+    owned.block = clock_.owner_of(write.block);
+    foresight.writes[{memory_, word}].push_back({step, owned, from, from.knows ? *from.knows : Knowledge{}});
     foresight.count += write.kind == AccessKind::Update ? 0 : 1;
   }
   return true;
@@ -123,15 +126,10 @@ void Races::read(Warp& warp, Actor actor, const Location& at, const Manner& mann
   Origin origin = Origin::None;
   for (int word = 0; word < words_in(at); ++word) {
     std::optional<Stamp> rival = history_.check_and_record(cells[word], read, from).write;
-    const bool is_earlier = rival.has_value();
     if (!rival) rival = later_write(warp, at.at / kWordBytes + word, read);
     if (!rival) continue;
-    if (origin == Origin::None) {
-      // A stage that is filled again too soon is a race like any other: no wait would mend it.
-      Stamp named = *rival;
-      if (!is_earlier) named.block = clock_.owner_of(named.block);
-      origin = findings.suspect_race(kind_of(read, named), actor, at.spot, rival_of(read, named));
-    }
+    if (origin == Origin::None)
+      origin = findings.suspect_race(kind_of(read, *rival), actor, at.spot, rival_of(read, *rival));
     // Other writes may race for the word's other bytes.
     add_suspicion(into, read.bytes >> at.at % kWordBytes << word * kWordBytes, origin, findings);
   }
