@@ -10,15 +10,17 @@
 #include "files/npy.hpp"
 #include "jobs.hpp"
 #include "numbers.hpp"
+#include "outputs.hpp"
 #include "subjects/open.hpp"
 #include "support/atomic_file.hpp"
+#include "terminal.hpp"
 
 namespace tile_verify::cli {
 namespace {
 
 // In chunks, so that the output need not fit in memory.
 void expect_tensor(const std::string& file, const std::string& name, const std::string& out) {
-  const auto model = std::make_shared<const ModelFile>(file);
+  const auto model = std::make_shared<const ModelFile>(part_with_tensor(file, name));
   const ModelTensor& tensor = model->tensor_named(name);
   if (!tensor.known())
     throw BadInput(fmt::format("{}: tensor '{}' has type {}, which is not known", file, name, tensor.type));
@@ -39,6 +41,13 @@ void refuse_to_overwrite_parts(const workload::Workload& workload, const std::st
   }
   for (const workload::Launch& launch : workload.launches)
     refuse_to_overwrite(std::get<workload::KernelFile>(launch.code).path, out);
+}
+
+// For what holds a whole output.
+auto within_memory(const std::string& file, Index cells, const auto& work) try {
+  return work();
+} catch (const std::bad_alloc&) {
+  throw OutOfMemory(file, cells);
 }
 
 Coords parse_cell(const Space& space, std::string_view text) {
@@ -72,22 +81,27 @@ Exit expect(const std::string& file, const std::optional<std::string>& tensor, c
     expect_tensor(file, *tensor, out);
     return Exit::Right;
   }
-  const std::shared_ptr<const Specimen> specimen = open_specimen(file);
-  if (tensor) throw BadInput(fmt::format("{}: --tensor is for a .gguf model, and this is a case", file));
-  const auto [workload, outputs] = specimen->workload();
-  refuse_to_overwrite_parts(workload, out);
-  for (BufferId further : std::span(outputs).subspan(1))
-    refuse_to_overwrite_parts(workload,
-                              file_beside(out, workload.buffers[static_cast<std::size_t>(further)].contents.name));
-  specimen->write_expected(out);
+  const std::shared_ptr<const Specimen> specimen = open_one(file);
+  if (tensor) throw BadInput(fmt::format("{}: --tensor is for a model, and this is a case", file));
+  within_memory(file, specimen->size(), [&] {
+    const auto [workload, outputs] = specimen->workload();
+    refuse_to_overwrite_parts(workload, out);
+    for (BufferId further : std::span(outputs).subspan(1)) {
+      if (is_stream(out)) throw BadInput(file + ": it has several outputs, which need files and not a stream");
+      const std::string& name = workload.buffers[static_cast<std::size_t>(further)].contents.name;
+      refuse_to_overwrite_parts(workload, output_path(file_beside(out, name), Writes::Array));
+    }
+    specimen->write_expected(out);
+  });
   return Exit::Right;
 }
 
 Exit compare(const std::string& file, const std::string& actual) {
-  const std::shared_ptr<const Specimen> specimen = open_specimen(not_a_model(file));
-  RunReport run = comparison_of(*specimen, specimen->read_result(actual));
+  const std::shared_ptr<const Specimen> specimen = open_one(file);
+  RunReport run =
+      within_memory(file, specimen->size(), [&] { return comparison_of(*specimen, specimen->read_result(actual)); });
   run.name = actual;
-  fmt::print("{}", run_text(run));
+  print_results(run_text(run));
   return run.failure ? Exit::Wrong : run.status() == RunStatus::Passed ? Exit::Right : Exit::NoVerdict;
 }
 
@@ -103,8 +117,10 @@ Exit draw(const std::string& file, const std::optional<std::string>& actual, con
   const Case c = open_case(file);
   refuse_to_overwrite_parts(workload::workload_of(c, {}).workload, out);
   const std::optional<StoredBytes> stored = actual ? std::optional(read_output_npy(*actual, c)) : std::nullopt;
-  write_file(out, draw_page(c, stored ? std::optional(stored->bytes) : std::nullopt,
-                            std::filesystem::path(file).filename().string()));
+  within_memory(file, c.space.cells(), [&] {
+    write_file(out, draw_page(c, stored ? std::optional(stored->bytes) : std::nullopt,
+                              std::filesystem::path(file).filename().string()));
+  });
   return Exit::Right;
 }
 

@@ -1,13 +1,18 @@
 #include <fmt/format.h>
+#include <algorithm>
+#include <set>
 #include <tile_verify/refusal.hpp>
 
 #include "backends.hpp"
 #include "campaign/backend_runner.hpp"
 #include "campaign/saved_failure.hpp"
+#include "check_results.hpp"
 #include "commands.hpp"
+#include "files/model_file.hpp"
 #include "jobs.hpp"
-#include "support/atomic_file.hpp"
+#include "signals.hpp"
 #include "support/escape.hpp"
+#include "support/filesystem.hpp"
 #include "terminal.hpp"
 
 namespace tile_verify::cli {
@@ -18,26 +23,21 @@ constexpr Index kCasesFromAFile = 1000;
 
 class Checker {
  public:
-  explicit Checker(const CheckArguments& arguments) : arguments_(arguments) {
+  Checker(const CheckArguments& arguments, CheckResults& results) : arguments_(arguments), results_(results) {
     if (!arguments.allow.empty()) allow_ = load_allowances(arguments.allow);
     if (!arguments.write_allow.empty()) recorder_.emplace(arguments.write_allow);
-    report_.allowed = AllowList(allow_);
+    results_.change([&](CheckReport& report) { report.allowed = AllowList(allow_); });
   }
 
-  CheckReport run() {
+  void run() {
     guarded("check", [&] { backends_.emplace(arguments_.backend); });
     if (backends_ && arguments_.files.empty()) run_job(generated_job());
     for (const std::string& file : arguments_.files) {
-      std::vector<Job> jobs;
-      if (backends_ && !interrupted()) guarded(file, [&] { jobs = jobs_of(file, report_.unknown_tensors); });
-      for (const Job& job : jobs) run_job(job);
+      if (backends_ && !interrupted()) guarded(file, [&] { check_argument(file); });
     }
-    report_.interrupted = interrupted();
-    if (recorder_) {
-      recorder_->keep(report_.allowed.uses());
-      fmt::print("{}\n", printable(recorder_->commit()));
-    }
-    return report_;
+    if (!recorder_) return;
+    results_.change([&](CheckReport& report) { recorder_->keep(report.allowed.uses()); });
+    guarded(arguments_.write_allow, [&] { print_results(printable(recorder_->commit()) + '\n'); });
   }
 
  private:
@@ -51,14 +51,32 @@ class Checker {
       // Ctrl-C reaches a running compiler too, which is no fault of the file.
       (interrupted() ? run.no_verdict : run.refusal) = error.what();
       print_error(error);
-    } catch (const std::bad_alloc&) {
-      run.no_verdict = "there is not enough memory for this case";
+    } catch (const std::bad_alloc& error) {
+      run.no_verdict = memory_complaint(error);
       print_error(std::runtime_error(name + ": " + run.no_verdict));
     } catch (const std::exception& error) {
       run.no_verdict = error.what();
       print_error(error);
     }
-    report_.runs.push_back(std::move(run));
+    results_.add_held_failure();
+    results_.add(std::move(run));
+  }
+
+  // A glob names every part of a model, and each of them stands for all.
+  void check_argument(const std::string& file) {
+    if (!is_model_file(file)) return check_file(file);
+    for (const std::filesystem::path& part : model_parts(file)) {
+      if (interrupted() || !parts_seen_.insert(resolved_path(part)).second) continue;
+      guarded(part, [&] { check_file(part); });
+    }
+  }
+
+  void check_file(const std::string& file) {
+    std::vector<UnknownTensor> unknown;
+    const std::vector<Job> jobs = jobs_of(file, unknown);
+    results_.change(
+        [&](CheckReport& report) { std::ranges::move(unknown, std::back_inserter(report.unknown_tensors)); });
+    for (const Job& job : jobs) run_job(job);
   }
 
   CampaignOptions options_for(const Job& job) {
@@ -91,12 +109,22 @@ class Checker {
     CampaignOptions options = options_for(job);
     if (planned_trials(*job.subject, options) == 0) return;
     const FailureDestination destination{.checked_file = job.file, .folder = arguments_.out, .stem = job.stem};
+    const RunReport begun{
+        .name = job.name, .backend = std::string(backend.name()), .seed = options.seed, .drawn = !job.subject->count()};
+    results_.hold([begun] { return begun; });
     EarlyCopy early_copy;
     options.before_shrinking = [&](const FailureReport& drawn) {
+      RunReport failed = begun;
+      failed.failure = drawn;
+      failed.failure->diagnosis.lines.push_back({"", drawn.kind + "; it was not shrunk or explained"});
       const std::string file = early_copy.save(drawn, destination);
-      fmt::print(stderr, "{}\n",
-                 printable(fmt::format("{}: {}{}; shrinking", job.name, drawn.kind,
-                                       file.empty() ? "" : ", saved for now as " + file)));
+      results_.hold([=, this] { return with_failure_saved(failed, destination, early_copy); });
+      if (!drawn.save) return;
+      std::fputs((printable(fmt::format("{}: {}{}; shrinking", job.name, drawn.kind,
+                                        file.empty() ? "" : ", saved for now as " + file)) +
+                  '\n')
+                     .c_str(),
+                 stderr);
     };
     RunReport run = [&] {
       ProgressLine progress(job.name);
@@ -106,38 +134,37 @@ class Checker {
     run.name = job.name;
     if (!job.file.empty() && run.cases_not_run() > 0 && run.no_verdict.empty())
       run.no_verdict = "not every case was run";
-    if (run.failure) guarded(arguments_.out, [&] { save_failure(run, destination); });
-    early_copy.remove();
-    if (run.failure && !run.failure->replay.empty() && !arguments_.allow.empty())
+    // In one step, so that a signal finds the run either held or added.
+    results_.change([&](CheckReport& report) {
+      report.allowed.merge(run.allowed_by_caller);
+      results_.hold(nullptr);
+      results_.add(with_failure_saved(std::move(run), destination, early_copy));
+    });
+  }
+
+  RunReport with_failure_saved(RunReport run, const FailureDestination& destination, EarlyCopy early_copy) {
+    if (!run.failure) return run;
+    guarded(arguments_.out, [&] {
+      save_failure(run, destination);
+      early_copy.remove();
+    });
+    if (!run.failure->replay.empty() && !arguments_.allow.empty())
       run.failure->replay += " --allow=" + shell_word(arguments_.allow);
-    report_.allowed.merge(run.allowed_by_caller);
-    fmt::print("{}", run_text(run));
-    std::fflush(stdout);
-    report_.runs.push_back(std::move(run));
+    return run;
   }
 
   const CheckArguments& arguments_;
+  CheckResults& results_;
   std::vector<Allowance> allow_;
   std::optional<AllowRecorder> recorder_;
   std::optional<Backends> backends_;
   Index jobs_seen_ = 0;
-  CheckReport report_;
+  std::set<std::filesystem::path> parts_seen_;
 };
 
 }  // namespace
 
-Exit exit_of(RunStatus status) {
-  switch (status) {
-    case RunStatus::Passed: return Exit::Right;
-    case RunStatus::Failed: return Exit::Wrong;
-    case RunStatus::Refused: return Exit::BadInput;
-    case RunStatus::NoVerdict: break;
-  }
-  return Exit::NoVerdict;
-}
-
 Exit check(const CheckArguments& arguments) {
-  catch_interrupts();
   for (const std::string& file : arguments.files) {
     refuse_to_overwrite(file, arguments.junit);
     refuse_to_overwrite(file, arguments.json);
@@ -146,27 +173,11 @@ Exit check(const CheckArguments& arguments) {
     refuse_to_overwrite(arguments.allow, report);
     refuse_to_overwrite(arguments.write_allow, report);
   }
-  if (!arguments.json.empty() && std::filesystem::path(arguments.json).lexically_normal() ==
-                                     std::filesystem::path(arguments.junit).lexically_normal())
-    throw BadInput(fmt::format("--json and --junit both name {}", arguments.json));
-  // Opened first, so that a path that cannot be written is refused before a long run and not after it.
-  std::optional<AtomicFile> junit;
-  std::optional<AtomicFile> json;
-  if (!arguments.junit.empty()) junit.emplace(arguments.junit);
-  if (!arguments.json.empty()) json.emplace(arguments.json);
-
-  const CheckReport report = Checker(arguments).run();
-  fmt::print("{}", summary_text(report));
-  std::fflush(stdout);
-  if (junit) {
-    junit->append(junit_report(report));
-    junit->commit();
-  }
-  if (json) {
-    json->append(json_report(report));
-    json->commit();
-  }
-  return exit_of(report.status());
+  CheckResults results(arguments);
+  Checker checker(arguments, results);
+  const OrderlyEnd orderly_end([&](const std::string& why) { return results.finish(why); });
+  checker.run();
+  return results.finish();
 }
 
 }  // namespace tile_verify::cli

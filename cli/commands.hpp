@@ -57,7 +57,7 @@ Exit gen(const GenArguments& arguments);
 // Without a name, lists them.
 Exit formats(const StarterOptions& options);
 // Without `out`, the file is named after the kernel's.
-Exit init(StarterOptions options, const std::string& out);
+Exit init(StarterOptions options, const std::optional<std::string>& entry, const std::string& out);
 
 Exit exit_of(RunStatus status);
 

@@ -1,8 +1,11 @@
 #include "jobs.hpp"
 
+#include <algorithm>
 #include "campaign/default_cases.hpp"
 #include "campaign/reads.hpp"
 #include "campaign/sources.hpp"
+#include "commands.hpp"
+#include "files/type_warnings.hpp"
 #include "subjects/open.hpp"
 
 namespace tile_verify::cli {
@@ -25,6 +28,16 @@ std::vector<Job> model_jobs(const std::string& file, std::vector<UnknownTensor>&
   return jobs;
 }
 
+void warn_of_types(const std::string& file, const std::vector<Case>& reads) {
+  std::vector<std::string> said;
+  for (const Case& read : reads) {
+    for (const std::string& warning : type_warnings(read)) {
+      if (std::ranges::count(said, warning) > 0) continue;
+      print_error(std::runtime_error(file + ": warning: " + said.emplace_back(warning)));
+    }
+  }
+}
+
 }  // namespace
 
 const std::string& not_a_model(const std::string& file) {
@@ -32,7 +45,17 @@ const std::string& not_a_model(const std::string& file) {
   return file;
 }
 
-Case open_case(const std::string& file) { return open_read(not_a_model(file)); }
+std::shared_ptr<const Specimen> open_one(const std::string& file) {
+  std::shared_ptr<const Specimen> specimen = open_specimen(not_a_model(file));
+  warn_of_types(file, specimen->inputs());
+  return specimen;
+}
+
+Case open_case(const std::string& file) {
+  Case c = open_read(not_a_model(file));
+  warn_of_types(file, {c});
+  return c;
+}
 
 Job generated_job() {
   return {.name = "generated",
@@ -52,6 +75,7 @@ std::vector<Job> jobs_of(const std::string& file, std::vector<UnknownTensor>& un
                   R"(the key "kernel" is missing; a kernel that runs elsewhere is checked with `gen` and `compare`)",
                   file);
   }
+  warn_of_types(file, subject->draw(1, 0)->inputs());
   return {{.name = file, .file = file, .stem = std::filesystem::path(file).stem(), .subject = std::move(subject)}};
 }
 

@@ -22,6 +22,9 @@ std::vector<Job> jobs_of(const std::string& file, std::vector<UnknownTensor>& un
 // Throws BadInput for a model, which a command that takes one has already dealt with.
 const std::string& not_a_model(const std::string& file);
 
+// For a command that takes one case of any subject. These two, and jobs_of, warn of a type that is misread.
+std::shared_ptr<const Specimen> open_one(const std::string& file);
+
 // For a command that takes one read.
 Case open_case(const std::string& file);
 

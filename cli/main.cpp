@@ -6,6 +6,8 @@
 #include "commands.hpp"
 #include "numbers.hpp"
 #include "runtime/settings.hpp"
+#include "outputs.hpp"
+#include "signals.hpp"
 #include "support/escape.hpp"
 
 namespace tile_verify::cli {
@@ -106,7 +108,7 @@ class CommandLine {
 
   void add_check() {
     CLI::App& command = add_command("check", "Hold a kernel to the oracle", [this] { return check(check_); });
-    command.add_option("FILE", check_.files, "Cases, families, consumers or .gguf models; with none, generated cases");
+    command.add_option("FILE", check_.files, "Cases, families, consumers or models; with none, generated cases");
     command.add_option("--backend", check_.backend, "Where the kernel runs")
         ->check(CLI::IsMember({"auto", "host", "ptx", "cuda"}));
     add_number(command, "--cases", check_.cases, Index{0}, kMostCases,
@@ -120,16 +122,16 @@ class CommandLine {
     add_number(command, "--threads", check_.threads, 1, 1024,
                "Threads to use (default: OMP_NUM_THREADS, or every core)");
     add_path(command, "--out", check_.out, "DIR", "Where failures are saved (default failures)");
-    add_path(command, "--junit", check_.junit, "FILE", "Write a JUnit report");
-    add_path(command, "--json", check_.json, "FILE", "Write a JSON report");
+    add_path(command, "--junit", check_.junit, "FILE", "Write a JUnit report; - is standard output");
+    add_path(command, "--json", check_.json, "FILE", "Write a JSON report; - is standard output");
     add_path(command, "--allow", check_.allow, "FILE", "Count the faults that it lists, and fail for none of them");
     add_path(command, "--write-allow", check_.write_allow, "FILE", "Run on past faults, and add them to such a list");
   }
 
   void add_case_commands() {
-    CLI::App& expected =
-        add_command("expect", "Write the oracle's output as .npy", [this] { return expect(file_, tensor_, out_); });
-    expected.add_option("FILE", file_, "A case file or a .gguf model")->required();
+    CLI::App& expected = add_command("expect", "Write the oracle's output as .npy",
+                                     [this] { return expect(file_, tensor_, output_path(out_, Writes::Array)); });
+    expected.add_option("FILE", file_, "A case file, or a GGUF or safetensors model")->required();
     add_optional(expected, "--tensor", tensor_, "The model's tensor");
     add_path(expected, "-o,--output", out_, "FILE", "The .npy file; bf16 is written as uint16 bits")->required();
 
@@ -146,8 +148,8 @@ class CommandLine {
         .add_option("--at", at_, "Its coordinates, such as 1,17,3")
         ->required();
 
-    CLI::App& drawn =
-        add_case_command("draw", "Draw a case as an HTML page", [this] { return draw(file_, actual_, out_); });
+    CLI::App& drawn = add_case_command("draw", "Draw a case as an HTML page",
+                                       [this] { return draw(file_, actual_, output_path(out_)); });
     add_optional(drawn, "ACTUAL", actual_, "An output as .npy, whose wrong cells are marked");
     add_path(drawn, "-o,--output", out_, "FILE", "The page")->required();
   }
@@ -161,13 +163,14 @@ class CommandLine {
   }
 
   void add_format_commands() {
-    CLI::App& started = add_command("init", "Write a family to start from", [this] { return init(starter_, out_); });
+    CLI::App& started =
+        add_command("init", "Write a family to start from", [this] { return init(starter_, entry_, out_); });
     started
         .add_option("NAME", starter_.name,
                     "A format or layout, which `formats` lists; or prefill, merge or routed_matmul")
         ->required();
     add_path(started, "--kernel", starter_.source, "FILE", "Its .cu or .ptx file (default kernel.cu)");
-    started.add_option("--entry", starter_.entry, "The kernel's name");
+    add_optional(started, "--entry", entry_, "The kernel's name (default: a .ptx file's only one)");
     started.add_flag("--writer", starter_.writer,
                      "The kernel writes the cache by slot, or quantizes to the format or type");
     add_path(started, "-o,--output", out_, "FILE", "The family (default: the kernel's file, as .json)");
@@ -190,19 +193,21 @@ class CommandLine {
   std::string at_;
   std::optional<std::string> tensor_;
   std::optional<std::string> actual_;
+  std::optional<std::string> entry_;
   bool as_json_ = false;
 };
 
 Exit run_and_report(int argc, char** argv) {
   try {
     const Exit exit = CommandLine().run(argc, argv);
-    if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");
-    return exit;
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return exit;
+    print_error(BadInput("standard output cannot be written"));
+    return exit == Exit::Wrong || interrupted() ? exit : Exit::BadInput;
   } catch (const BadInput& error) {
     print_error(error);
     return Exit::BadInput;
-  } catch (const std::bad_alloc&) {
-    print_error(std::runtime_error("there is not enough memory for this case"));
+  } catch (const std::bad_alloc& error) {
+    print_error(std::runtime_error(memory_complaint(error)));
   } catch (const std::exception& error) {
     print_error(error);
   }
@@ -220,4 +225,7 @@ void print_error(const std::exception& error) {
 
 }  // namespace tile_verify::cli
 
-int main(int argc, char** argv) { return static_cast<int>(tile_verify::cli::run_and_report(argc, argv)); }
+int main(int argc, char** argv) {
+  using namespace tile_verify::cli;
+  return static_cast<int>(guarding_the_end([&] { return run_and_report(argc, argv); }));
+}

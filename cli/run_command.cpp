@@ -3,9 +3,10 @@
 
 #include "commands.hpp"
 #include "programs/run_program.hpp"
+#include "report_files.hpp"
+#include "signals.hpp"
 #include "support/escape.hpp"
 #include "support/text.hpp"
-#include "terminal.hpp"
 
 namespace tile_verify::cli {
 namespace {
@@ -31,17 +32,10 @@ std::function<void(const runtime::Tally&)> progress_printer() {
 }
 
 void refuse_shared_names(const RunArguments& arguments) {
-  const std::vector files{arguments.junit, arguments.json, arguments.write_allow};
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    if (files[i].empty()) continue;
-    if (const auto program = find_program(arguments.words[0])) refuse_to_overwrite(*program, files[i]);
-    if (!arguments.allow.empty() && &files[i] != &files.back()) refuse_to_overwrite(arguments.allow, files[i]);
-    for (std::size_t j = 0; j < i; ++j) {
-      if (!files[j].empty() && std::filesystem::weakly_canonical(std::filesystem::absolute(files[i])) ==
-                                   std::filesystem::weakly_canonical(std::filesystem::absolute(files[j]))) {
-        throw BadInput(fmt::format("two of --junit, --json and --write-allow name {}", files[i]));
-      }
-    }
+  const std::string program = find_program(arguments.words[0]).value_or("");
+  refuse_to_overwrite(program, arguments.write_allow);
+  for (const std::string& report : {arguments.junit, arguments.json}) {
+    for (const std::string& other : {program, arguments.allow, arguments.write_allow}) refuse_to_overwrite(other, report);
   }
 }
 
@@ -57,31 +51,20 @@ Exit run_program_command(const RunArguments& arguments) {
   if (arguments.multiprocessors) run.settings.multiprocessors = *arguments.multiprocessors;
   if (!arguments.allow.empty()) run.allowances = load_allowances(arguments.allow);
   refuse_shared_names(arguments);
-  // Opened first, so that a path that cannot be written is refused before a long run and not after it.
-  std::optional<AtomicFile> junit;
-  std::optional<AtomicFile> json;
+  ReportFiles files(arguments.junit, arguments.json);
   std::optional<AllowRecorder> recorder;
-  if (!arguments.junit.empty()) junit.emplace(arguments.junit);
-  if (!arguments.json.empty()) json.emplace(arguments.json);
   if (!arguments.write_allow.empty()) recorder.emplace(arguments.write_allow);
 
   catch_interrupts();
   const ProgramReport report = run_cuda_program(run);
   fmt::print(stderr, "{}", program_text(report));
-  if (junit) {
-    junit->append(program_junit(report));
-    junit->commit();
-  }
-  if (json) {
-    json->append(program_json(report));
-    json->commit();
-  }
+  const Exit exit = files.write(exit_of(report.status()), [&] { return program_junit(report); }, [&] { return program_json(report); });
   if (recorder) {
     recorder->keep(report.allowances);
     for (const runtime::ProgramFault& found : report.events.faults) recorder->record(found.fault);
     fmt::print(stderr, "{}\n", printable(recorder->commit()));
   }
-  return exit_of(report.status());
+  return exit;
 }
 
 }  // namespace tile_verify::cli

@@ -3,34 +3,17 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
+#include <cstdio>
 
 #include "support/escape.hpp"
 #include "support/text.hpp"
 
 namespace tile_verify::cli {
-namespace {
 
-std::atomic<std::time_t> first_signal_at{0};
-
-void on_signal(int signal) {
-  // `timeout` and some CI runners signal both the process and its group, which is one request and not two.
-  const std::time_t now = time(nullptr);
-  std::time_t first = 0;
-  if (first_signal_at.compare_exchange_strong(first, now) || now - first < 2) return;
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
+void print_results(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
 }
-
-}  // namespace
-
-void catch_interrupts() {
-  std::signal(SIGINT, on_signal);
-  std::signal(SIGTERM, on_signal);
-}
-
-bool interrupted() { return first_signal_at != 0; }
 
 ProgressLine::ProgressLine(const std::string& name)
     : name_(printable(name)), on_terminal_(isatty(STDERR_FILENO) != 0) {}

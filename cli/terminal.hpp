@@ -1,4 +1,4 @@
-// What a person at a terminal needs during a long run: progress, and Ctrl-C.
+// What a person at a terminal needs during a long run: results as they come, and progress.
 #pragma once
 
 #include <tile_verify/space.hpp>
@@ -9,9 +9,8 @@
 
 namespace tile_verify::cli {
 
-// The first SIGINT or SIGTERM only sets a flag, so that reports are still written. A later one ends the program.
-void catch_interrupts();
-bool interrupted();
+// To standard output, at once. If that fails the command goes on, and says so at its end.
+void print_results(std::string_view text);
 
 // One line on standard error, if that is a terminal. It is erased at the end of the scope.
 class ProgressLine {

@@ -1,4 +1,4 @@
-"""Prints the ptx backend's rows of the performance table. Usage: rows.py BUILD_FOLDER [--quick], with NumPy and Triton."""
+"""Prints the ptx backend's rows of the performance table, with NumPy and Triton: rows.py BUILD_FOLDER [--quick]"""
 
 import json
 import subprocess

@@ -1,48 +1,7 @@
 // The program as a user runs it: exit codes, messages and the files that it leaves.
-#include <fmt/format.h>
-#include <sys/wait.h>
-#include <catch2/catch.hpp>
-
-#include <cstdlib>
-
-#include "support/escape.hpp"
-#include "support/files.hpp"
+#include "cli.hpp"
 
 using namespace tile_verify;
-using Catch::Contains;
-
-namespace {
-
-struct Ran {
-  int exit = 0;
-  std::string out;
-  std::string err;
-};
-
-// A scratch folder that holds examples/paged-fp8.json as case.json.
-struct Cli {
-  Cli() { folder.write("case.json", testing::read_text(testing::source_path("examples/paged-fp8.json"))); }
-
-  Ran run(const std::string& arguments, const std::string& wrapper = "") const {
-    const int status =  // NOLINTNEXTLINE(bugprone-command-processor): a user runs it from a shell too.
-        std::system(fmt::format("cd {} && {} {} {} >.out 2>.err", shell_word(folder.path().string()), wrapper,
-                                shell_word(testing::build_path("tile-verify").string()), arguments)
-                        .c_str());
-    return {WEXITSTATUS(status), read(".out"), read(".err")};
-  }
-
-  void edit_case(const std::string& name, const std::string& from, const std::string& to) const {
-    std::string text = read("case.json");
-    folder.write(name, text.replace(text.find(from), from.size(), to));
-  }
-
-  std::string read(const std::string& name) const { return testing::read_text(folder.path() / name); }
-  bool exists(const std::string& name) const { return std::filesystem::exists(folder.path() / name); }
-
-  testing::ScratchFolder folder;
-};
-
-}  // namespace
 
 TEST_CASE_METHOD(Cli, "check prints the same at 1 and 2 threads, and names its backend and seed") {
   const Ran alone = run("check --backend host --cases 500 --seed 7 --threads 1");

@@ -6,7 +6,7 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace tile_verify;
   try {
-    for (const GgufTensor& tensor : parse_gguf({{data, size}})) {
+    for (const NamedTensor& tensor : parse_gguf({{data, size}})) {
       if (tensor.data) fuzzing::touch(*tensor.data);
     }
   } catch (const BadInput&) {

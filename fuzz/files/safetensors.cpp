@@ -7,6 +7,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   using namespace tile_verify;
   try {
     fuzzing::touch(safetensors_tensor({{data, size}}, "counting"));
+    for (const NamedTensor& tensor : parse_safetensors({{data, size}})) fuzzing::touch(*tensor.data);
   } catch (const BadInput&) {
     return 0;
   }

@@ -1,5 +1,8 @@
 #include "ptx/entry.hpp"
 
+#include "support/spelling.hpp"
+#include "support/text.hpp"
+
 #include <cxxabi.h>
 #include <fmt/format.h>
 #include <tile_verify/refusal.hpp>
@@ -12,6 +15,7 @@ namespace tile_verify::ptx {
 namespace {
 
 constexpr std::size_t kMostCandidates = 40;
+constexpr std::size_t kNearestCandidates = 5;
 constexpr std::uint64_t kMostParameterBytes = 32764;
 
 std::string demangled(std::string_view mangled) {
@@ -20,11 +24,6 @@ std::string demangled(std::string_view mangled) {
   const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
                                                     std::free);
   return text ? text.get() : name;
-}
-
-std::string without(std::string text, std::string_view part) {
-  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;) text.erase(at, part.size());
-  return text;
 }
 
 // nvcc puts a static function in a namespace whose name changes with each compile.
@@ -38,7 +37,7 @@ std::string without_hidden_scopes(std::string name) {
       ++at;
     }
   }
-  return without(std::move(name), "(anonymous namespace)::");
+  return replace_all(std::move(name), "(anonymous namespace)::", "");
 }
 
 // The demangler prints "f<64u, &g, h<int> >" for what a user writes as "f<64,g,h<int>>".
@@ -62,6 +61,30 @@ std::string listed(const std::vector<const Function*>& entries) {
   }
   if (entries.size() > kMostCandidates) list += fmt::format("\n  and {} more", entries.size() - kMostCandidates);
   return list;
+}
+
+// "gather" for "cache::gather<__half, 64>".
+std::string_view bare_name(std::string_view name) {
+  name = name.substr(0, name.find('<'));
+  return name.substr(name.rfind(':') + 1);
+}
+
+// A kernel of the right name comes first, whatever its namespace and its template's arguments.
+std::vector<const Function*> nearest_entries(const std::vector<const Function*>& entries, const std::string& wanted) {
+  constexpr std::size_t kLongest = 200;
+  std::multimap<std::pair<std::size_t, std::size_t>, const Function*> by_distance;
+  for (const Function* entry : entries) {
+    const std::string name = wanted.starts_with("_Z") ? std::string(entry->name) : loosely(plain_name(entry->name));
+    const auto distance = [](std::string_view a, std::string_view b) {
+      return edit_distance(a.substr(0, kLongest), b.substr(0, kLongest));
+    };
+    by_distance.emplace(std::pair(distance(bare_name(name), bare_name(wanted)), distance(name, wanted)), entry);
+  }
+  std::vector<const Function*> nearest;
+  for (const auto& [distance, entry] : by_distance) {
+    if (nearest.size() < kNearestCandidates) nearest.push_back(entry);
+  }
+  return nearest;
 }
 
 std::string shown(const Dim3& size) { return fmt::format("[{}, {}, {}]", size[0], size[1], size[2]); }
@@ -118,10 +141,26 @@ const Function& find_entry(const Module& module, std::string_view name) {
     throw BadInput(fmt::format("{} has no kernel at all; a template needs an explicit instantiation", module.name()));
   }
   if (matches.empty()) {
-    throw BadInput(fmt::format("{} has no kernel named \"{}\". It has:{}", module.name(), name, listed(entries)));
+    const std::string lead =
+        entries.size() > kNearestCandidates ? fmt::format("The nearest of its {}", entries.size()) : "It has";
+    throw BadInput(fmt::format("{} has no kernel named \"{}\". {}:{}", module.name(), name, lead,
+                               listed(nearest_entries(entries, wanted))));
   }
   throw BadInput(fmt::format("{} has {} kernels named \"{}\". Give the mangled name of one:{}", module.name(),
                              matches.size(), name, listed(matches)));
+}
+
+bool uses_dynamic_shared(const Module& module, const Function& entry) {
+  Lexer lexer = *entry.body;
+  int depth = 0;
+  do {
+    const Token token = lexer.take();
+    if (token.kind == TokenKind::End) break;
+    depth += (token.text == "{" ? 1 : 0) - (token.text == "}" ? 1 : 0);
+    const Declaration* variable = token.kind == TokenKind::Word ? module.variable(token.text) : nullptr;
+    if (variable != nullptr && variable->is_extern && variable->space == StateSpace::Shared) return true;
+  } while (depth > 0);
+  return false;
 }
 
 void check_shape(const Function& entry, const Shape& shape) {

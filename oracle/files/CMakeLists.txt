@@ -4,7 +4,8 @@ tile_verify_library(files
   SOURCES
     mapped_file.cpp
     json.cpp json_parser.cpp json_text.cpp node.cpp
-    allowances.cpp gguf.cpp model_file.cpp npy_output.cpp npy_reader.cpp safetensors.cpp
+    allowances.cpp gguf.cpp model_file.cpp named_tensor.cpp npy_output.cpp npy_reader.cpp safetensors.cpp
+    type_warnings.cpp
     read_buffer.cpp read_case.cpp read_kernel.cpp read_levels.cpp read_operand.cpp read_outputs.cpp read_tensor.cpp
     write_buffer.cpp write_case.cpp write_kernel.cpp write_tensor.cpp
   PUBLIC tile_verify_case tile_verify_formats

@@ -33,6 +33,7 @@ constexpr auto kGgmlTypes = std::to_array<GgmlType>({
 });
 
 // The types of metadata values, and the bytes of those that have a fixed size.
+constexpr std::uint32_t kMetadataU16 = 2;
 constexpr std::uint32_t kMetadataU32 = 4;
 constexpr std::uint32_t kMetadataString = 8;
 constexpr std::uint32_t kMetadataArray = 9;
@@ -60,6 +61,7 @@ class GgufCursor {
     return file_.data() + position_ - size;
   }
 
+  std::uint16_t u16() { return read<std::uint16_t>(); }
   std::uint32_t u32() { return read<std::uint32_t>(); }
 
   Index count() {
@@ -107,20 +109,31 @@ void read_gguf_version(GgufCursor& cursor) {
   if (version != 2 && version != 3) throw BadInput(fmt::format("its version is {}, and 2 and 3 are known", version));
 }
 
-// Of all the metadata, only the alignment of the tensors matters here.
-Index read_alignment(GgufCursor& cursor, Index entries) {
+// All that matters here of what comes before the tensors' entries.
+struct GgufHeader {
+  Index tensors = 0;
   std::uint32_t alignment = 32;
-  for (Index i = 0; i < entries; ++i) {
+  Index parts = 1;
+};
+
+GgufHeader read_gguf_header(GgufCursor& cursor) {
+  read_gguf_version(cursor);
+  GgufHeader header{.tensors = cursor.count()};
+  if (header.tensors > kMaxGgufTensors)
+    cursor.fail(fmt::format("it claims {} tensors; the limit is {}", header.tensors, kMaxGgufTensors));
+  for (Index entries = cursor.count(); entries > 0; --entries) {
     const std::string_view key = cursor.string();
     const std::uint32_t type = cursor.u32();
-    if (key != "general.alignment") {
+    if (key == "general.alignment") {
+      header.alignment = type == kMetadataU32 ? cursor.u32() : 0;
+      if (!std::has_single_bit(header.alignment)) cursor.fail("general.alignment is not a u32 power of two");
+    } else if (key == "split.count" && type == kMetadataU16) {
+      header.parts = std::max<Index>(1, cursor.u16());
+    } else {
       cursor.skip_values(type, 1);
-      continue;
     }
-    alignment = type == kMetadataU32 ? cursor.u32() : 0;
-    if (!std::has_single_bit(alignment)) cursor.fail("general.alignment is not a u32 power of two");
   }
-  return alignment;
+  return header;
 }
 
 struct TensorEntry {
@@ -140,7 +153,7 @@ TensorEntry read_tensor_entry(GgufCursor& cursor) {
   return entry;
 }
 
-GgufTensor locate_tensor(const StoredBytes& file, Index data_start, const TensorEntry& entry) {
+NamedTensor locate_tensor(const StoredBytes& file, Index data_start, const TensorEntry& entry) {
   Index values = 1;
   for (Index extent : entry.shape) values = checked::times(values, extent);
   const auto type = std::ranges::find(kGgmlTypes, entry.type, &GgmlType::id);
@@ -164,40 +177,32 @@ bool is_gguf(std::span<const std::uint8_t> file) {
   return file.size() >= 4 && std::memcmp(file.data(), "GGUF", 4) == 0;
 }
 
-std::vector<GgufTensor> parse_gguf(const StoredBytes& file) {
+std::vector<NamedTensor> parse_gguf(const StoredBytes& file) {
   if (!is_gguf(file.bytes)) throw BadInput(R"(not a GGUF file: it does not start with "GGUF")");
   GgufCursor cursor(file.bytes);
-  read_gguf_version(cursor);
-  const Index count = cursor.count();
-  if (count > kMaxGgufTensors)
-    cursor.fail(fmt::format("it claims {} tensors; the limit is {}", count, kMaxGgufTensors));
-  const Index alignment = read_alignment(cursor, cursor.count());
+  const GgufHeader header = read_gguf_header(cursor);
 
   std::vector<TensorEntry> entries;
   std::unordered_set<std::string_view> names;
-  while (std::ssize(entries) < count) {
+  while (std::ssize(entries) < header.tensors) {
     entries.push_back(read_tensor_entry(cursor));
     if (!names.insert(entries.back().name).second) cursor.fail("two tensors are named " + excerpt(entries.back().name));
   }
-  const Index data_start = ceil_div(cursor.position(), alignment) * alignment;
-  std::vector<GgufTensor> tensors;
+  const Index data_start = ceil_div(cursor.position(), header.alignment) * header.alignment;
+  std::vector<NamedTensor> tensors;
   tensors.reserve(entries.size());
   for (const TensorEntry& entry : entries) tensors.push_back(locate_tensor(file, data_start, entry));
   return tensors;
 }
 
-std::size_t find_gguf_tensor(std::span<const GgufTensor> tensors, std::string_view name) {
-  std::vector<std::string_view> names;
-  for (const GgufTensor& tensor : tensors) {
-    if (tensor.name == name) return names.size();
-    names.emplace_back(tensor.name);
-  }
-  throw BadInput(fmt::format("there is no tensor {}; {}", excerpt(name), suggestion(name, names)));
+Index gguf_parts(std::span<const std::uint8_t> file) {
+  GgufCursor cursor(file);
+  return read_gguf_header(cursor).parts;
 }
 
 StoredBytes gguf_tensor(const StoredBytes& file, std::string_view name) {
-  const std::vector<GgufTensor> tensors = parse_gguf(file);
-  const GgufTensor& tensor = tensors[find_gguf_tensor(tensors, name)];
+  const std::vector<NamedTensor> tensors = parse_gguf(file);
+  const NamedTensor& tensor = tensors[find_tensor(tensors, name)];
   if (!tensor.data) throw BadInput(fmt::format("tensor {} has {}, whose size is unknown", excerpt(name), tensor.type));
   return *tensor.data;
 }

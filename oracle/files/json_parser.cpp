@@ -67,11 +67,8 @@ class TreeBuilder {
   Json build() {
     const LineCountingIterator first{std::to_address(text_.begin()), &line_};
     const LineCountingIterator last{std::to_address(text_.end()), &line_};
-    using Input = decltype(nlohmann::detail::input_adapter(first, last));
-    // The public sax_parse would also compile the readers of five binary formats.
-    nlohmann::detail::parser<nlohmann::json, Input>(nlohmann::detail::input_adapter(first, last), nullptr, true,
-                                                    /*skip_comments=*/true)
-        .sax_parse(this);
+    nlohmann::json::sax_parse(first, last, this, nlohmann::json::input_format_t::json, /*strict=*/true,
+                              /*ignore_comments=*/true);
     return std::move(root_);
   }
 

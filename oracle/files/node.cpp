@@ -1,5 +1,6 @@
 #include "files/node.hpp"
 
+#include "support/filesystem.hpp"
 #include "support/spelling.hpp"
 
 #include <fmt/format.h>
@@ -94,10 +95,11 @@ std::string Node::text() const {
 std::filesystem::path Node::path() const {
   const std::string written = text();
   if (written.empty()) refuse("the path is empty");
-  std::error_code error;
-  std::filesystem::path resolved = std::filesystem::weakly_canonical(document_->folder() / written, error);
-  if (error) refuse(fmt::format("{}: {}", excerpt(written), error.message()));
-  return resolved;
+  try {
+    return resolved_path(document_->folder() / written);
+  } catch (const std::filesystem::filesystem_error& error) {
+    refuse(fmt::format("{}: {}", excerpt(written), error.code().message()));
+  }
 }
 
 std::size_t Node::one_of(std::string_view what, Names names, Refusal refusal) const {

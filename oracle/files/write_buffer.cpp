@@ -1,6 +1,7 @@
 // Numbers, paths and buffers as JSON.
 #include "files/case_writer.hpp"
 #include "files/words.hpp"
+#include "support/filesystem.hpp"
 
 #include <fmt/format.h>
 
@@ -75,11 +76,10 @@ JsonText float_json(F32 value) {
   return float_json(F32::of(static_cast<float>(read_back)) == value ? read_back : double{number});
 }
 
-JsonText path_json(const std::filesystem::path& path, const std::filesystem::path& folder) {
-  std::error_code error;
-  const std::filesystem::path relative =
-      std::filesystem::proximate(path, std::filesystem::absolute(folder.empty() ? "." : folder), error);
-  return JsonText::string((error ? path : relative).string());
+JsonText path_json(const std::filesystem::path& path, const std::filesystem::path& folder) try {
+  return JsonText::string(path_from(folder, path).string());
+} catch (const std::filesystem::filesystem_error&) {
+  return JsonText::string(path.string());
 }
 
 JsonText buffer_json(const Buffer& buffer, const std::filesystem::path& folder) {

@@ -107,7 +107,7 @@ Placement place_by_slot(const Case& c, const NamedLayout& given, PoolDims pool) 
 }
 
 Placement place_packed(const Case& c, const NamedLayout& given) {
-  if (c.space.rank() < 3) refuse_shape("packed needs the space [sequence, position, ...], with three axes or more");
+  if (c.space.rank() < 2) refuse_shape("packed needs the space [sequence, position, ...], with two axes or more");
   const BufferId totals = required_buffer(given, given.totals, "totals");
   std::vector<Dim> dims = row_major_dims(c.space);
   dims.erase(dims.begin());

@@ -21,9 +21,9 @@ std::string junit_case(std::string_view name, std::string_view backend, double s
 std::string junit_document(const JunitCounts& counts, std::string_view cases) {
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "  <testsuite name=\"tile-verify\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\">\n{}  "
-      "</testsuite>\n</testsuites>\n",
-      counts.tests, counts.failures, counts.errors, counts.skipped, cases);
+      "  <testsuite name=\"tile-verify\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n"
+      "{}  </testsuite>\n</testsuites>\n",
+      counts.tests, counts.failures, counts.errors, counts.skipped, counts.seconds, cases);
 }
 
 namespace {
@@ -45,7 +45,11 @@ std::string junit_report(const CheckReport& report) {
   auto tests = std::ssize(report.runs) + std::ssize(report.unknown_tensors);
   auto errors = count(RunStatus::Refused) + count(RunStatus::NoVerdict);
   std::string cases;
-  for (const RunReport& run : report.runs) cases += junit_case(run.name, run.backend, run.seconds, junit_outcome(run));
+  double seconds = 0;
+  for (const RunReport& run : report.runs) {
+    cases += junit_case(run.name, run.backend, run.seconds, junit_outcome(run));
+    seconds += run.seconds;
+  }
   for (const UnknownTensor& tensor : report.unknown_tensors) {
     cases += junit_case(tensor.name, "", 0, junit_element("skipped", "type " + tensor.type + " is not known", ""));
   }
@@ -55,7 +59,7 @@ std::string junit_report(const CheckReport& report) {
     ++tests;
     ++errors;
   }
-  return junit_document({tests, count(RunStatus::Failed), errors, std::ssize(report.unknown_tensors)}, cases);
+  return junit_document({tests, count(RunStatus::Failed), errors, std::ssize(report.unknown_tensors), seconds}, cases);
 }
 
 }  // namespace tile_verify

@@ -41,8 +41,9 @@ void add_coverage(std::vector<ReportLine>& lines, const std::vector<FeatureGroup
 std::string failure_heading(const RunReport& run) {
   const FailureReport& failure = *run.failure;
   const std::string which = run.drawn ? fmt::format("case {} of seed {}", failure.case_index, run.seed) : failure.kind;
-  if (failure.cells == failure.cells_drawn) return fmt::format("{}, {}", which, count_text(failure.cells, "cell"));
-  return fmt::format("{}, shrunk from {} to {}", which, count_text(failure.cells_drawn, "cell"),
+  if (failure.cells == failure.cells_drawn)
+    return fmt::format("{}, {}", which, count_text(failure.cells, failure.size_unit));
+  return fmt::format("{}, shrunk from {} to {}", which, count_text(failure.cells_drawn, failure.size_unit),
                      count_text(failure.cells));
 }
 

@@ -19,6 +19,11 @@ class ReadCase : public Specimen {
   workload::CaseWorkload workload() const override { return workload::workload_of(case_, {.sparse_outputs = true}); }
   const Contract& contract() const override { return case_.contract; }
   Index size() const override { return all_cells(case_); }
+  std::vector<Case> inputs() const override {
+    std::vector<Case> reads;
+    for_each_output(case_, [&](const Case& single) { reads.push_back(single); });
+    return reads;
+  }
 
   Judgement judge(const Observed& observed) const override {
     const std::optional<Failure> failure = tile_verify::judge(case_, observed);

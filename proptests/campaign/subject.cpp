@@ -3,8 +3,16 @@
 #include "case/outputs.hpp"
 #include "files/npy.hpp"
 #include "support/escape.hpp"
+#include "support/text.hpp"
 
 namespace tile_verify {
+
+OutOfMemory::OutOfMemory(std::string_view which, Index cells)
+    : message_("there is not enough memory for " + std::string(which) + ", of " + count_text(cells, "cell")) {}
+
+std::string memory_complaint(const std::bad_alloc& error) {
+  return dynamic_cast<const OutOfMemory*>(&error) != nullptr ? error.what() : "there is not enough memory";
+}
 
 std::optional<Observed> same_failure_of(const Specimen& specimen, const Failure& failure, const Runner& runner) {
   Outcome outcome = std::move(runner.run(std::array{&specimen}).at(0));

@@ -1,5 +1,7 @@
 #include "trials.hpp"
 
+#include <fmt/core.h>
+#include <algorithm>
 #include "expect/compare.hpp"
 
 namespace tile_verify {
@@ -53,11 +55,10 @@ TrialResult judged(Failed run, const CampaignOptions& options, const Features& s
   return result;
 }
 
-}  // namespace
+using Drawn = std::vector<std::shared_ptr<const Specimen>>;
 
-std::vector<TrialResult> run_trials(const Subject& subject, const Runner& runner, const CampaignOptions& options,
-                                    std::span<const Index> indices, const Features& sought) {
-  std::vector<std::shared_ptr<const Specimen>> drawn;
+std::vector<TrialResult> draw_and_run(const Subject& subject, const Runner& runner, const CampaignOptions& options,
+                                      std::span<const Index> indices, const Features& sought, Drawn& drawn) {
   std::vector<const Specimen*> specimens;
   for (Index index : indices) specimens.push_back(drawn.emplace_back(subject.draw(options.seed, index)).get());
   std::vector<Outcome> outcomes = runner.run(specimens);
@@ -74,19 +75,39 @@ std::vector<TrialResult> run_trials(const Subject& subject, const Runner& runner
   return results;
 }
 
+}  // namespace
+
+std::vector<TrialResult> run_trials(const Subject& subject, const Runner& runner, const CampaignOptions& options,
+                                    std::span<const Index> indices, const Features& sought) {
+  Drawn drawn;
+  try {
+    return draw_and_run(subject, runner, options, indices, sought, drawn);
+  } catch (const std::bad_alloc&) {
+    if (drawn.empty()) throw;
+    const auto largest = std::ranges::max_element(drawn, {}, &Specimen::size);
+    const Index index = indices[static_cast<std::size_t>(largest - drawn.begin())];
+    throw OutOfMemory(subject.is_case_file() ? "this case" : fmt::format("case {} of seed {}", index, options.seed),
+                      (*largest)->size());
+  }
+}
+
 FailureReport examine(const Subject& subject, const Runner& runner, const CampaignOptions& options,
                       const Failed& failed) {
   const Index size = failed.specimen->size();
   FailureReport drawn{
       .case_index = failed.index, .cells_drawn = size, .cells = size, .kind = std::string(name_of(failed.failure))};
+  drawn.size_unit = failed.specimen->size_unit();
   if (!subject.is_case_file())
-    drawn.save = [&](const std::filesystem::path& file) { failed.specimen->save(file, Buffers::Inside); };
+    drawn.save = [specimen = failed.specimen](const std::filesystem::path& file) {
+      specimen->save(file, Buffers::Inside);
+    };
   if (options.before_shrinking) options.before_shrinking(drawn);
 
   FailureReport report = subject.examine(failed, AllowingRunner(runner, options.allow), options.interrupted);
   report.case_index = drawn.case_index;
   report.cells_drawn = std::max(size, report.cells);
   report.kind = drawn.kind;
+  report.size_unit = drawn.size_unit;
   return report;
 }
 
@@ -98,6 +119,7 @@ RunReport comparison_of(const Specimen& specimen, const Observed& observed) {
                    .cells = specimen.size(),
                    .kind = std::string(name_of(*judgement.failure)),
                    .diagnosis = specimen.explain(observed)};
+    run.failure->size_unit = specimen.size_unit();
     return run;
   }
   run.passed = 1;

@@ -2,6 +2,7 @@ tile_verify_library(families
   SOURCES
     expression.cpp functions.cpp variables.cpp picks.cpp scope.cpp template.cpp drawing.cpp member_shrinker.cpp family.cpp
     canvas.cpp data_codes.cpp data_role.cpp index_roles.cpp live_runs.cpp roles.cpp starter.cpp other_files.cpp
+    starter_arguments.cpp
   PUBLIC tile_verify_campaign tile_verify_files
   PRIVATE tile_verify_generator tile_verify_model fmt::fmt)
 

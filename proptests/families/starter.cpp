@@ -1,13 +1,16 @@
 #include "families/starter.hpp"
 
 #include "formats/catalog.hpp"
+#include "starter_arguments.hpp"
 #include "support/spelling.hpp"
 #include "support/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
+#include <numeric>
 
 namespace tile_verify {
 namespace {
@@ -196,12 +199,15 @@ constexpr std::string_view kStarterFile = R"(// A family of cases for a kernel t
   // How it is launched. Add "flags", "include", "arch" or "shared" as you need them.
   "kernel": {{
     {},
-    "grid": [{}], "block": [128],
+    "grid": [{}], "block": [{}],{}
     // In the order of its parameters.
     "args": [{}]
   }}
 }}
 )";
+
+constexpr std::string_view kSharedLine = R"(
+    "shared": 0,  // It has dynamic shared memory: give the bytes.)";
 
 // A family takes a brace in a string for the start of an expression.
 std::string literal_text(std::string_view text) {
@@ -218,13 +224,19 @@ std::string starter_kernel_keys(const StarterOptions& options) {
 }
 
 std::string starter_text(const StarterOptions& options) {
-  const Starter starter = starter_for(options);
+  Starter starter = starter_for(options);
+  if (options.signature) starter.args = fitted_arguments(starter.args, options.signature->parameters);
+  const std::vector<Index> block = options.signature ? options.signature->block : std::vector<Index>{128};
+  const Index threads = std::reduce(block.begin(), block.end(), Index{1}, std::multiplies());
+  starter.grid = replace_all(starter.grid, "128", std::to_string(threads));
+  const bool asks_shared = options.signature && options.signature->has_dynamic_shared;
   Lines variables;
   for (const StarterVariable& variable : starter.variables)
     variables.push_back(in_quotes(variable.name) + ": " + variable.declaration);
   return fmt::format(kStarterFile, starter.purpose, joined(variables, ",\n    "), starter.space,
                      joined(starter.buffers, ",\n    "), joined(starter.operand, ",\n    "), starter.output,
-                     starter_kernel_keys(options), starter.grid, starter.args);
+                     starter_kernel_keys(options), starter.grid, fmt::join(block, ", "), asks_shared ? kSharedLine : "",
+                     starter.args);
 }
 
 std::string example_text(const StarterOptions& options) {

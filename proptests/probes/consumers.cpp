@@ -28,6 +28,13 @@ workload::CaseWorkload ProbeCase::workload() const {
   return made;
 }
 
+std::vector<Case> ProbeCase::inputs() const {
+  std::vector<Case> reads;
+  for (const consumer::NamedInput& named : consumer::inputs_of(probe_.consumer_case()))
+    reads.push_back(consumer::case_of(probe_.consumer_case(), named.input));
+  return reads;
+}
+
 Judgement ProbeCase::judge(const Observed& observed) const {
   Judgement judgement{tile_verify::judge(probe_.consumer_case(), reference_, observed),
                       std::ranges::count_if(reference_.bound, [](double bound) { return !std::isinf(bound); })};

@@ -64,16 +64,20 @@ std::optional<int> descriptor_behind(const fs::path& path) {
 
 }  // namespace
 
-AtomicFile::AtomicFile(const fs::path& path) : name_(path) {
-  const fs::path followed = follow_links(path);
+bool is_stream(const fs::path& path) {
   std::error_code error;
   const fs::file_type type = fs::status(path, error).type();
+  return descriptor_behind(follow_links(path)) || (type != fs::file_type::regular && type != fs::file_type::not_found);
+}
+
+AtomicFile::AtomicFile(const fs::path& path) : name_(path) {
+  const fs::path followed = follow_links(path);
   if (const std::optional<int> stream = descriptor_behind(followed)) {
     descriptor_ = Descriptor(fcntl(*stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-  } else if (type != fs::file_type::regular && type != fs::file_type::not_found) {
+  } else if (is_stream(path)) {
     descriptor_ = Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC));
   } else {
-    target_ = fs::absolute(followed, error);
+    target_ = fs::absolute(followed);
     open_temporary();
     remove_temporary();
     return;

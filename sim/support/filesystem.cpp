@@ -38,6 +38,16 @@ std::optional<std::string> contents_of(const std::filesystem::path& file, std::s
   return std::nullopt;
 }
 
+std::filesystem::path resolved_path(const std::filesystem::path& path) {
+  const std::filesystem::path whole = std::filesystem::absolute(path.empty() ? "." : path);
+  if (is_directory(whole)) return canonical(whole);
+  return (weakly_canonical(whole.parent_path()) / whole.filename()).lexically_normal();
+}
+
+std::filesystem::path path_from(const std::filesystem::path& folder, const std::filesystem::path& path) {
+  return resolved_path(path).lexically_proximate(resolved_path(folder));
+}
+
 void make_folder(const std::filesystem::path& folder) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);

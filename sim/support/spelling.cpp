@@ -15,7 +15,15 @@ constexpr std::size_t kMostListed = 16;
 
 bool same_letter(unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); }
 
-// Insertions, deletions, replacements and swaps of neighbours, whatever the case.
+std::string listed(std::span<const std::string_view> names) {
+  std::string text;
+  for (std::size_t i = 0; i < names.size(); ++i)
+    text += (i == 0 ? "" : i + 1 == names.size() ? " and " : ", ") + excerpt(names[i]);
+  return text;
+}
+
+}  // namespace
+
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> before(b.size() + 1);
   std::vector<std::size_t> above(b.size() + 1);
@@ -33,15 +41,6 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   }
   return row.back();
 }
-
-std::string listed(std::span<const std::string_view> names) {
-  std::string text;
-  for (std::size_t i = 0; i < names.size(); ++i)
-    text += (i == 0 ? "" : i + 1 == names.size() ? " and " : ", ") + excerpt(names[i]);
-  return text;
-}
-
-}  // namespace
 
 std::string suggestion(std::string_view typed, std::span<const std::string_view> valid) {
   if (valid.empty()) return "there are none";

@@ -25,6 +25,12 @@ std::string size_text(Index bytes) {
   return fmt::format("{:.1f} {}", size, kUnits[tens_of_bits - 1]);
 }
 
+std::string replace_all(std::string text, std::string_view part, std::string_view replacement) {
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos; at += replacement.size())
+    text.replace(at, part.size(), replacement);
+  return text;
+}
+
 std::string joined(std::span<const std::string> parts, std::string_view separator) {
   std::string text;
   for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);

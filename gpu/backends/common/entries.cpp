@@ -1,6 +1,7 @@
 #include "backends/entries.hpp"
 
 #include <algorithm>
+#include <tile_verify/refusal.hpp>
 
 namespace tile_verify::backends {
 namespace {
@@ -67,7 +68,14 @@ Bytes parameters_of(const workload::Launch& launch, const ptx::Function& entry,
     values.push_back({kind_in_ptx(argument.kind), workload::bytes_of(argument, addresses)});
   if (launch.convention == CallConvention::Triton && only_scratch_is_missing(entry, values.size()))
     values.resize(entry.parameters.size(), ptx::ArgumentValue::of(ptx::ValueKind::Pointer, 0, 8));
-  return ptx::pack_parameters(entry, values);
+  try {
+    return ptx::pack_parameters(entry, values);
+  } catch (const BadInput& error) {
+    // Triton always states its block, and nvcc seldom does.
+    if (!entry.required_block || !only_scratch_is_missing(entry, values.size())) throw;
+    throw BadInput(std::string(error.what()) +
+                   R"(; if it is Triton's, add "convention": "triton", which passes its scratch pointers)");
+  }
 }
 
 }  // namespace tile_verify::backends

@@ -1,4 +1,4 @@
-tile_verify_library(compile SOURCES cache.cpp modules.cpp nvcc.cpp
+tile_verify_library(compile SOURCES cache.cpp modules.cpp nvcc.cpp nvcc_inputs.cpp
   PUBLIC tile_verify_ptx PRIVATE fmt::fmt)
 target_compile_definitions(tile_verify_compile PRIVATE "TILE_VERIFY_NVCC=\"${CUDAToolkit_NVCC_EXECUTABLE}\"")
 

@@ -1,13 +1,18 @@
 // .npy, safetensors and GGUF, on files from their own writers.
+#include "files/gguf.hpp"
 #include "files/mapped_file.hpp"
 #include "files/model_file.hpp"
 #include "files/npy.hpp"
 #include "files/safetensors.hpp"
 #include "files/tests/complaint.hpp"
+#include "files/type_warnings.hpp"
 #include "model/output.hpp"
 #include "support/files.hpp"
+#include "support/text.hpp"
 
+#include <fmt/format.h>
 #include <catch2/catch.hpp>
+#include <tile_verify/case_file.hpp>
 
 using namespace tile_verify;
 using namespace tile_verify::testing;
@@ -27,6 +32,10 @@ StoredBytes counting() {
 }
 
 Case output_case(OutputType type, std::vector<Axis> axes) { return {.space = {std::move(axes)}, .output = {type}}; }
+
+std::string safetensors_file(const std::string& header, const std::string& data) {
+  return static_cast<char>(header.size()) + std::string(7, '\0') + header + data;
+}
 
 }  // namespace
 
@@ -112,4 +121,58 @@ TEST_CASE("a model lists its tensors, and makes a case of any rows of one that i
   CHECK_THAT(complaint_of([&] { model.rows_case(experts, 5, 2); }), Contains("has 6 rows"));
   CHECK_THAT(complaint_of([&] { model.rows_case(model.tensors()[0], 0, 1); }),
              Contains("is I32, which no named format"));
+}
+
+TEST_CASE("a safetensors model is known by its bytes, may pad its header in front, and has fp8 tensors") {
+  const ScratchFolder folder;
+  const auto file = folder.write(
+      "blob",
+      safetensors_file(R"(  {"w": {"dtype": "F8_E4M3", "shape": [2, 1], "data_offsets": [0, 2]}})", "\x38\xC0"));
+  REQUIRE(is_model_file(file));
+  const ModelFile model(file);
+  CHECK(model::element_at(model::output_of(model.rows_case(model.tensor_named("w"), 1, 1)), 4, 0) == F32::of(-2).bits);
+  CHECK(safetensors_tensor(map_file(file), "w").bytes.size() == 2);
+  CHECK_FALSE(is_model_file(folder.write("case", "        {}")));
+}
+
+TEST_CASE("the parts of a model are found by name, and a renamed part is refused") {
+  const ScratchFolder folder;
+  using namespace std::string_literals;
+  const std::string no_tensors = "GGUF\3\0\0\0"s + std::string(8, '\0') + "\1\0\0\0\0\0\0\0"s;
+  const std::string part = no_tensors + "\13\0\0\0\0\0\0\0split.count\2\0\0\0\2\0"s;
+  const std::vector parts{folder.write("m-00001-of-00002.gguf", part),
+                          folder.write("m-00002-of-00002.gguf", read_text(fixture("small.gguf")))};
+  CHECK(model_parts(parts[0]) == parts);
+  CHECK(model_parts(parts[1]) == parts);
+  CHECK(part_with_tensor(parts[0], "norm") == parts[1]);
+  CHECK_THROWS_WITH(part_with_tensor(parts[0], "nrom"), Contains(R"(did you mean "norm"?)"));
+  CHECK_THROWS_WITH(model_parts(folder.write("renamed.gguf", part)), Contains("one of 2 parts"));
+  CHECK(model_parts(fixture("small.gguf")).size() == 1);
+}
+
+TEST_CASE("a file's type that a tensor misreads gets a warning, and packed codes and raw bits get none") {
+  const ScratchFolder folder;
+  const auto warnings = [&](const std::string& dtype, const std::string& operand) {
+    write_npy(folder / "x.npy", dtype, {64 / (dtype.back() - '0')}, Bytes(64));
+    const std::string text =
+        R"({"version": 1, "space": [["b", 2], ["d", 1]], "buffers": {"x": {"file": "x.npy"}, "y": {"hex": "0000"}},
+                                 "operand": {"dims": [["b", 2, 1], ["d", 1, 1]], )";
+    return joined(type_warnings(parse_case(text + operand + "}}", folder.path())), "\n");
+  };
+  const auto as_codes = [&](const std::string& dtype, std::string_view type) {
+    return warnings(dtype, fmt::format(R"("buffer": "x", "type": "{}")", type));
+  };
+  const auto as_lengths = [&](const std::string& dtype, int stride) {
+    return warnings(dtype, R"("buffer": "y", "type": "u8", "window": [{"axis": "b", "at": {"buffer": "x", "type": "i32",
+                              "dims": [["b", 2, )" +
+                               std::to_string(stride) + "]]}}]");
+  };
+  CHECK_THAT(as_lengths("<i8", 1), Contains("\"x\" holds i64 values") && Contains("at reads its bytes as i32"));
+  CHECK_THAT(as_lengths("<f4", 1), Contains("f32 values"));
+  CHECK_THAT(as_codes("<f8", "f32"), Contains("f64 values") && Contains("as f32"));
+  CHECK_THAT(as_codes("<f2", "bf16"), Contains("f16 values") && Contains("as bf16"));
+  CHECK_THAT(as_codes("|V2", "f16"), Contains("bf16 values"));
+  CHECK_THAT(as_codes("<u2", "f32"), Contains("u16 values"));
+  CHECK(as_lengths("<i8", 2) + as_lengths("<u4", 1) + as_lengths("|u1", 1) == "");
+  CHECK(as_codes("<i4", "u4") + as_codes("<u2", "bf16") + as_codes("|u1", "f16") + as_codes("<f2", "u16") == "");
 }

@@ -85,6 +85,8 @@ TEST_CASE("a packed output has its sequences end to end, and a packed operand is
         gathered(nhd, true));
   CHECK(layout_output(R"([["b", 2], ["s", 4], ["d", 1]])", R"("layout": "packed", "totals": "totals")") ==
         std::vector<Index>{0, 1, 2, 3, 6, 7, 8, 0});
+  CHECK(layout_output(R"([["b", 2], ["s", 4]])", R"("layout": "packed", "totals": "totals")") ==
+        std::vector<Index>{0, 1, 2, 3, 6, 7, 8, 0});
 }
 
 TEST_CASE("a writer fills the slots that it is given, and skips a negative one") {

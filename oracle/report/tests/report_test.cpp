@@ -28,3 +28,7 @@ TEST_CASE("nothing checked, or an interruption, is no pass") {
 TEST_CASE("a wrong kernel outranks a refused file") {
   CHECK(CheckReport{.runs = {{.refusal = "x"}, {.failure = FailureReport{}}}}.status() == RunStatus::Failed);
 }
+
+TEST_CASE("a JUnit suite has the time of all its runs") {
+  CHECK_THAT(junit_report({.runs = {{.seconds = 1}, {.seconds = 0.25}}}), Contains(R"(skipped="0" time="1.250">)"));
+}

@@ -1,6 +1,7 @@
 #include "compile/modules.hpp"
 
 #include "compile/nvcc.hpp"
+#include "ptx/entry.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -66,17 +67,43 @@ TEST_CASE("nvcc runs again only when a flag or a file that it read has changed")
   CHECK(project.runs() == 3);
 }
 
+TEST_CASE("the cache sees an options file change, at any depth, and a new header that hides an older one") {
+  const Project project;
+  project.folder.write("outer.txt", "-optf inner.txt\n");
+  project.folder.write("inner.txt", "-DFLAG=first\n");
+  project.folder.write("it's a,b #1/name.h", "#define NAME FLAG\n");
+  UserKernel kernel = project.kernel("#include \"name.h\"\nextern \"C\" __global__ void NAME() {}\n");
+  kernel.include_folders = {project.folder / "it's a,b #1"};
+  kernel.flags = {"--options-file=outer.txt"};
+  const Modules modules;
+  CHECK(modules.of(kernel)->function("first"));
+  CHECK(Modules().of(kernel)->function("first"));
+  CHECK(project.runs() == 1);
+  project.folder.write("inner.txt", "-DFLAG=second\n");
+  CHECK(modules.of(kernel)->function("second"));
+  project.folder.write("name.h", "#define NAME third\n");
+  CHECK(Modules().of(kernel)->function("third"));
+}
+
+TEST_CASE("a name that is not there gets the nearest kernels") {
+  std::string text = ".version 8.0\n.target sm_80\n.address_size 64\n.entry _Z6gatherIfLi64EEvv() { ret; }\n";
+  for (int i = 0; i < 50; ++i) text += ".entry add_" + std::to_string(i) + "() { ret; }\n";
+  const ptx::Module module(text + ".entry scatter() { ret; }\n", "k.ptx");
+  CHECK_THROWS_WITH(ptx::find_entry(module, "scater"), Catch::Contains("nearest of its 52:\n  scatter\n"));
+  CHECK_THROWS_WITH(ptx::find_entry(module, "gather"), Catch::Contains(":\n  gather<float, 64>"));
+}
+
 TEST_CASE("a damaged cache entry, or a cache that cannot be written, is a miss") {
   const Project project;
   const Compiled compiled{"text", {project.folder.write("input", "x")}};
-  store_cached("key", compiled);
-  CHECK(find_cached("key")->ptx == "text");
+  store_cached("key", {}, compiled);
+  CHECK(find_cached("key", {})->ptx == "text");
   const fs::path entry = *fs::directory_iterator(project.folder.path() / "cache/tile-verify/nvcc");
   fs::resize_file(entry, fs::file_size(entry) - 1);
-  CHECK_FALSE(find_cached("key"));
+  CHECK_FALSE(find_cached("key", {}));
   const ScopedVariable inside_a_file("XDG_CACHE_HOME", project.folder.path() / "input");
-  store_cached("key", compiled);
-  CHECK_FALSE(find_cached("key"));
+  store_cached("key", {}, compiled);
+  CHECK_FALSE(find_cached("key", {}));
 }
 
 TEST_CASE("nvcc's errors are shown as they are") {

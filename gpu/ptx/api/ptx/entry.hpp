@@ -13,6 +13,9 @@ std::string plain_name(std::string_view mangled);
 // `name` is mangled or plain. Throws BadInput, with the candidates, unless it names exactly one kernel.
 const Function& find_entry(const Module& module, std::string_view name);
 
+// Whether its own body names an `.extern .shared` array.
+bool uses_dynamic_shared(const Module& module, const Function& entry);
+
 struct Shape {
   Dim3 grid{1, 1, 1};
   Dim3 block{1, 1, 1};

@@ -12,6 +12,7 @@ struct JunitCounts {
   Index failures = 0;
   Index errors = 0;
   Index skipped = 0;
+  double seconds = 0;
 };
 
 std::string junit_element(std::string_view tag, std::string_view message, std::string_view body);

@@ -26,6 +26,7 @@ struct FailureReport {
   std::function<void(const std::filesystem::path&)> save;
   std::string file;    // That replays it, once saved.
   std::string replay;  // A shell command.
+  std::string_view size_unit = "cell";
 };
 
 struct FeatureGroup {

@@ -30,6 +30,10 @@ class Specimen {
   virtual workload::CaseWorkload workload() const = 0;
   virtual const Contract& contract() const = 0;
   virtual Index size() const = 0;  // In cells, as shrinking counts them.
+  // What a report calls those, where they are not the cells that are judged.
+  virtual std::string_view size_unit() const { return "cell"; }
+  // Each tensor that it reads, as a case of its own.
+  virtual std::vector<Case> inputs() const = 0;
 
   virtual Judgement judge(const Observed& observed) const = 0;
   // Of a right run, so that two builds or two machines can show that they agree.
@@ -43,6 +47,19 @@ class Specimen {
   virtual void write_expected(const std::filesystem::path& npy) const = 0;
   virtual Observed read_result(const std::filesystem::path& npy) const = 0;
 };
+
+// Says which case it was, and how large.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  OutOfMemory(std::string_view which, Index cells);
+  const char* what() const noexcept override { return message_.c_str(); }
+
+ private:
+  std::string message_;
+};
+
+// That sentence, or one without a case.
+std::string memory_complaint(const std::bad_alloc& error);
 
 // Runs specimens, from any number of threads at once.
 class Runner {

@@ -7,11 +7,19 @@
 
 namespace tile_verify {
 
+// What a PTX file states of its kernel.
+struct KernelSignature {
+  std::vector<std::string> parameters;  // Each is "pointer", "struct", or a scalar's type as a case file spells it.
+  std::vector<Index> block;
+  bool has_dynamic_shared = false;
+};
+
 struct StarterOptions {
   std::string name;  // Of a format or a layout.
   bool writer = false;
   std::string source = "kernel.cu";  // Relative to the file. A .ptx file is taken as it is.
   std::string entry = "my_kernel";
+  std::optional<KernelSignature> signature;
 };
 
 // Commented, and a valid family as it stands. Throws BadInput for an unknown name, with the nearest.

@@ -19,6 +19,8 @@ class ProbeCase : public Specimen {
   workload::CaseWorkload workload() const override;
   const Contract& contract() const override { return contract_; }
   Index size() const override { return draw_.member.made.space.cells(); }
+  std::string_view size_unit() const override { return "input cell"; }
+  std::vector<Case> inputs() const override;
   Judgement judge(const Observed& observed) const override;
   std::uint64_t digest(Index index, const Observed& observed) const override;
   Diagnosis explain(const Observed& observed) const override;

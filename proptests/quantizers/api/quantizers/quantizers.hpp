@@ -22,6 +22,7 @@ class QuantizerCase : public Specimen {
   workload::CaseWorkload workload() const override;
   const Contract& contract() const override { return quantizer().source.contract; }
   Index size() const override { return quantizer().source.space.cells(); }
+  std::vector<Case> inputs() const override { return {quantizer().source, quantizer().destination()}; }
   Judgement judge(const Observed& observed) const override;
   std::uint64_t digest(Index index, const Observed& observed) const override;
   Diagnosis explain(const Observed& observed) const override { return explain(observed, nullptr); }

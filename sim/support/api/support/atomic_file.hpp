@@ -10,8 +10,11 @@
 
 namespace tile_verify {
 
+// A device, a pipe, /dev/fd/N, or the file that standard output or error goes to.
+bool is_stream(const std::filesystem::path& path);
+
 // Takes its name at commit(). Without one, nothing is left behind and an older file stays as it was.
-// A stream (a device, a pipe, /dev/fd/N, or the file that standard output or error goes to) is written in place.
+// A stream is written in place.
 class AtomicFile {
  public:
   // Refuses a path that cannot be written, but leaves nothing on disk until the first append().
@@ -19,9 +22,6 @@ class AtomicFile {
   AtomicFile(const AtomicFile&) = delete;
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
-
-  // The file that commit() replaces, with links followed. Empty for a stream.
-  const std::filesystem::path& target() const { return target_; }
 
   void append(std::string_view text);
   void append(std::span<const std::uint8_t> bytes);
@@ -32,8 +32,8 @@ class AtomicFile {
   void remove_temporary();
   [[noreturn]] void fail() const;
 
-  std::filesystem::path name_;  // As the user gave it.
-  std::filesystem::path target_;
+  std::filesystem::path name_;       // As the user gave it.
+  std::filesystem::path target_;     // With links followed.
   std::filesystem::path temporary_;  // Empty while there is none.
   Descriptor descriptor_;
 };

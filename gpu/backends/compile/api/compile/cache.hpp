@@ -1,4 +1,5 @@
-// nvcc's output on disk. An entry holds while every file that nvcc read has the same contents.
+// nvcc's output on disk. An entry holds while every file that nvcc read has the same contents, and no new
+// header in one of the `searched` folders could take the place of one.
 #pragma once
 
 #include <filesystem>
@@ -19,7 +20,7 @@ struct Compiled {
 };
 
 // Any number of threads and processes may share the cache. A damaged or unwritable one only costs time.
-std::optional<Compiled> find_cached(std::string_view key);
-void store_cached(std::string_view key, const Compiled& compiled);
+std::optional<Compiled> find_cached(std::string_view key, const Paths& searched);
+void store_cached(std::string_view key, const Paths& searched, const Compiled& compiled);
 
 }  // namespace tile_verify::compile
