@@ -36,3 +36,21 @@ target_link_libraries(oracle_alone TileVerify::oracle Eigen3::Eigen)
 add_test(NAME oracle COMMAND oracle_alone)
 
 tile_verify_add_test(case_file q4_0.json --backend host)
+
+# One test of a real launcher, linked twice: with the simulated GPU, and with NVIDIA's runtime.
+if(TARGET TileVerify::runtime)
+  set(CMAKE_CUDA_ARCHITECTURES 80-virtual)
+  set(CMAKE_CUDA_RUNTIME_LIBRARY None)
+  enable_language(CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  add_library(launcher_test OBJECT launcher_test.cpp my_launcher.cu)
+  target_link_libraries(launcher_test TileVerify::on_device)
+
+  add_executable(simulated)
+  target_link_libraries(simulated launcher_test TileVerify::runtime)
+  add_test(NAME simulated COMMAND simulated)
+
+  add_executable(for_a_gpu)
+  target_link_libraries(for_a_gpu launcher_test CUDA::cudart)
+  tile_verify_add_test(under_run --gpu sm_90 COMMAND for_a_gpu)
+endif()

@@ -1,6 +1,7 @@
 // The verdict, and the report for people.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "diagnose/words.hpp"
@@ -24,6 +25,22 @@ void add_call(std::vector<ReportLine>& lines, std::string label, const runtime::
 std::string ending_text(const Ending& ending) {
   if (ending.signal == 0) return fmt::format("the program exited with {}", ending.exit_code);
   return fmt::format("the program was killed by signal {} ({})", ending.signal, strsignal(ending.signal));
+}
+
+// Without -lineinfo, one line of source is many of PTX, so a kernel's faults of one kind are shown by their first.
+std::string faults_text(std::span<const runtime::ProgramFault> faults) {
+  std::string text;
+  for (const runtime::ProgramFault& found : faults) {
+    const auto is_alike = [&](const runtime::ProgramFault& other) {
+      return other.fault.kind == found.fault.kind && other.fault.kernel == found.fault.kernel &&
+             other.fault.source.starts_with("PTX:") && found.fault.source.starts_with("PTX:");
+    };
+    const Index alike = std::ranges::count_if(faults, is_alike);
+    if (alike > 0 && &*std::ranges::find_if(faults, is_alike) != &found) continue;
+    text += fault_text(found);
+    if (alike > 1) text += lines_text({{"also", "at " + count_text(alike - 1, "more line") + " of PTX; -lineinfo would name the source's"}});
+  }
+  return text;
 }
 
 // Notes that say the same before their colon, each of another line, are shown by their first.
@@ -94,8 +111,7 @@ std::string program_summary(const ProgramReport& report) {
 }
 
 std::string program_text(const ProgramReport& report) {
-  std::string text;
-  for (const runtime::ProgramFault& found : report.events.faults) text += fault_text(found);
+  std::string text = faults_text(report.events.faults);
   for (const runtime::Gap& gap : report.events.gaps) text += gap_text(gap);
   text += allowances_text(report.allowances);
   return text + notes_text(report.events.notes) + program_summary(report);
