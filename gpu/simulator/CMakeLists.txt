@@ -5,11 +5,12 @@ tile_verify_library(simulator
     decode/variables.cpp
     instructions/tensor/sums.cpp instructions/tensor/fragments.cpp instructions/tensor/product.cpp
     instructions/tensor/mma.cpp instructions/tensor/wmma.cpp instructions/tensor/descriptor.cpp
-    instructions/tensor/wgmma.cpp
+    instructions/tensor/wgmma.cpp instructions/tensor/tcgen05.cpp instructions/tensor/resident_product.cpp
     instructions/async/operands.cpp instructions/async/mbarrier.cpp instructions/async/cluster.cpp
     instructions/async/tensor_map.cpp instructions/async/transfer.cpp instructions/async/bulk.cpp
     instructions/special_registers.cpp instructions/print.cpp
-    machine/async/mbarrier.cpp machine/async/accumulators.cpp machine/async/proxy.cpp machine/cluster.cpp
+    machine/async/mbarrier.cpp machine/async/accumulators.cpp machine/async/proxy.cpp machine/async/tensor_memory.cpp
+    machine/cluster.cpp
     instructions/families.cpp instructions/integer.cpp instructions/bits.cpp instructions/float.cpp
     instructions/compare.cpp instructions/convert.cpp instructions/memory.cpp instructions/atomic.cpp
     instructions/async_copy.cpp instructions/exchange.cpp instructions/matrix.cpp instructions/system.cpp
@@ -30,6 +31,7 @@ if(TILE_VERIFY_TESTS AND CUDAToolkit_FOUND)
     LINK tile_verify_ptx_snippets tile_verify_compile)
   tile_verify_tests(ptx_programs SOURCES tests/calls_test.cpp tests/mma_test.cpp tests/wmma_test.cpp
     tests/debug_test.cpp tests/pipeline_test.cpp tests/mbarrier_test.cpp tests/bulk_test.cpp tests/wgmma_test.cpp
+    tests/tcgen05_test.cpp
     LINK tile_verify_ptx_snippets tile_verify_compile)
 endif()
 

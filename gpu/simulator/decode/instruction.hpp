@@ -63,6 +63,7 @@ class Instruction {
   std::size_t operand_count() const { return operands_.size(); }
   void expect_operands(std::size_t count) const;
   std::size_t terms_in(std::size_t operand) const { return at(operand).terms.size(); }
+  bool is_address(std::size_t operand) const { return at(operand).is_address; }
   bool is_predicate(std::size_t operand) const;
   Slot source(std::size_t operand, Type type) { return sources(operand, type, 1)[0]; }
   Slots sources(std::size_t operand, Type type, std::size_t count);

@@ -29,6 +29,7 @@ std::span<const Mnemonic> matrix_mnemonics();
 std::span<const Mnemonic> mma_mnemonics();
 std::span<const Mnemonic> wmma_mnemonics();
 std::span<const Mnemonic> wgmma_mnemonics();
+std::span<const Mnemonic> tcgen05_mnemonics();
 std::span<const Mnemonic> mbarrier_mnemonics();
 std::span<const Mnemonic> cluster_mnemonics();
 std::span<const Mnemonic> tensor_map_mnemonics();

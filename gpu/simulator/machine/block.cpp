@@ -50,6 +50,9 @@ Block::Outcome Block::run() {
   steps_ += machine_.warp_instructions - first;
   if (runnable_ != 0) return spins >= kMostSpins ? Outcome::Spinning : Outcome::Busy;
   if (live_ != 0) report_deadlock();
+  if (const std::optional<Actor> allocator = async.tensor_memory ? async.tensor_memory->leak() : std::nullopt) {
+    machine_.findings.report(FaultKind::Trap, *allocator, {}, "the block exits with its tensor memory still allocated");
+  }
   if (!order.has_released) machine_.clock.mark_silent(order.id);
   return Outcome::Ended;
 }
@@ -101,7 +104,7 @@ std::uint64_t Block::digest() const {
 }
 
 void Block::overrun(Actor looper) {
-  if (async.waits.contains(looper.thread / kWarpSize)) cluster.report_waits();
+  if (async.waits.contains(looper.thread)) cluster.report_waits();
   const std::uint64_t steps = machine_.launch.step_limit.value_or(machine_.warp_instructions);
   const bool is_faulting = machine_.warp_instructions <= machine_.step_deadline;
   machine_.findings.end_launch(FaultKind::StepLimit, looper,

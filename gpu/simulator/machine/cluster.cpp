@@ -113,12 +113,13 @@ std::uint64_t Cluster::digest() const {
 void Cluster::report_waits() const {
   std::vector<const Wait*> waits;
   for (const int rank : LanesOf{running_}) {
-    for (const auto& [warp, wait] : members_[rank].block->async.waits) {
+    for (const auto& [thread, wait] : members_[rank].block->async.waits) {
       const auto is_alike = [&, &mine = wait](const Wait* other) {
         return mine.barrier && other->barrier ? mine.barrier->name() == other->barrier->name()
                                               : mine.cause == other->cause;
       };
-      if (members_[rank].block->live_lanes(warp) != 0 && std::ranges::none_of(waits, is_alike)) waits.push_back(&wait);
+      const bool is_live = (members_[rank].block->live_lanes(thread / kWarpSize) >> thread % kWarpSize & 1) != 0;
+      if (is_live && std::ranges::none_of(waits, is_alike)) waits.push_back(&wait);
     }
   }
   if (waits.empty()) return;

@@ -5,7 +5,7 @@
 
 namespace tile_verify::ptx {
 
-// What an asynchronous agent does: cp.async, the copy engine's work, or the tensor cores' reads.
+// What an asynchronous agent does: cp.async, the copy engine's work, or the tensor cores'.
 enum class Agent : std::uint8_t { Copy, BulkCopy, Product };
 
 class Clock {

@@ -36,6 +36,7 @@ void note(std::optional<Stamp>& rival, Stamp stamp, Mask lanes) {
 
 bool conflict(const Clock& clock, const Stamp& a, const Stamp& b) {
   if ((a.bytes & b.bytes) == 0 || (a.kind == AccessKind::Read && b.kind == AccessKind::Read)) return false;
+  if (a.block == b.block && clock.agent_of(a.block) == Agent::Product) return false;  // Products run in order.
   const Scope scope = std::min(a.scope, b.scope);
   if (scope != Scope::None && clock.group_of(a.block, scope) == clock.group_of(b.block, scope)) return false;
   return a.kind != AccessKind::Write || b.kind != AccessKind::Write || !leave_equal_bits(a, b);

@@ -4,6 +4,7 @@
 #include "snippets/snippet.hpp"
 #include "support/files.hpp"
 
+#include <cstring>
 #include <map>
 #include <sstream>
 
@@ -43,6 +44,18 @@ inline Matrix drawn(const std::string& name, int trial, std::uint64_t operand, i
                                    (snippets::scrambled(choice) & low_bits(fraction_bits));
   }
   return matrix;
+}
+
+// Without a swizzle: 16 bytes of each of eight lines, the next 16 of each, and then the next eight lines.
+inline void append_unswizzled(std::vector<std::uint8_t>& bytes, const Matrix& matrix, int size) {
+  const std::size_t start = bytes.size();
+  bytes.resize(start + 32 * matrix.size());
+  for (std::size_t line = 0; line < matrix.size(); ++line) {
+    for (std::size_t byte = 0; byte < 32; byte += size) {
+      std::memcpy(&bytes[start + line / 8 * 256 + byte / 16 * 128 + line % 8 * 16 + byte % 16],
+                  &matrix[line][byte / size], size);
+    }
+  }
 }
 
 // All NaNs count as one.

@@ -83,7 +83,7 @@ TEST_CASE("each defect planted in that pipeline is named") {
       {4, "no wait for this read comes before that (cp.async.bulk.tensor"},
       {5, "expects 16400 bytes (mbarrier.arrive.expect_tx.shared.b64 at pipeline.cu:"},
       {6, "expects 8192 bytes"},
-      {7, "its phase 1 has had 0 of 1 arrivals"},
+      {7, "its phase 0 has had 0 of 2 arrivals"},
       {8, "it uses an accumulator of wgmma.mma_async"},
       {9, "with no fence.proxy.async between (st.shared"},
       {10, "no wait for this read comes before that (st.shared"},

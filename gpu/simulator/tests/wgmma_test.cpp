@@ -9,18 +9,6 @@
 namespace tile_verify::ptx::matrices {
 namespace {
 
-// Without a swizzle: 16 bytes of each of eight lines, the next 16 of each, and then the next eight lines.
-void append_unswizzled(Bytes& bytes, const Matrix& matrix, int size) {
-  const std::size_t start = bytes.size();
-  bytes.resize(start + 32 * matrix.size());
-  for (std::size_t line = 0; line < matrix.size(); ++line) {
-    for (std::size_t byte = 0; byte < 32; byte += size) {
-      std::memcpy(&bytes[start + line / 8 * 256 + byte / 16 * 128 + line % 8 * 16 + byte % 16],
-                  &matrix[line][byte / size], size);
-    }
-  }
-}
-
 std::string kernel_for(const std::string& form, bool is_packed, bool may_transpose) {
   return fmt::format(R"(.version 8.0 .target sm_90a .address_size 64
 .entry k(.param .u64 factors, .param .u64 sums) {{

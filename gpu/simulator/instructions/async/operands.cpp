@@ -31,22 +31,31 @@ Place in_block_of_rank(Warp& warp, Actor user, Place place, std::uint64_t rank) 
   return {place.space, in_rank(place.address, rank == block.rank ? std::nullopt : std::optional(rank))};
 }
 
-void emit_wait(Instruction& in, Handler poll, std::int64_t immediate) {
+void emit_wait(Instruction& in, Handler poll, std::int64_t immediate, const Slots& sources) {
   const std::uint32_t start = in.builder().next_op();
   const Slot passed = in.temporary(1);
-  in.execute(poll, {passed}, {}).immediate = immediate;
+  in.execute(poll, {passed}, sources).immediate = immediate;
   in.builder().emit(OpKind::Branch, {}, {&passed, 1}).immediate = start;
 }
 
 void finish_poll(Warp& warp, const Op& op, Mask lanes, Mask passed, const Mbarrier* barrier, std::string_view cause) {
   for (const int lane : LanesOf{lanes}) warp.put(op.result(0), lane, passed >> lane & 1);
   std::map<std::uint32_t, Wait>& waits = warp.block().async.waits;
-  if (passed == lanes) {
-    waits.erase(warp.index());
-    return;
-  }
-  waits[warp.index()] = {warp.actor(first_lane(lanes & ~passed), op), barrier, cause};
+  std::erase_if(waits, [&](const auto& each) {
+    return each.first / kWarpSize == warp.index() && (lanes >> each.first % kWarpSize & 1) != 0;
+  });
+  if (passed == lanes) return;
+  const Actor waiter = warp.actor(first_lane(lanes & ~passed), op);
+  waits[waiter.thread] = {waiter, barrier, cause};
   warp.note_poll(op.site);
+}
+
+std::uint64_t uniform_value(Warp& warp, const Op& op, Slot slot, Mask lanes) {
+  warp.use(slot, lanes, Use::Address, op);
+  if (!is_uniform(warp[slot], lanes)) {
+    warp.machine.findings.end_launch(FaultKind::Trap, warp.actor(first_lane(lanes), op), "its lanes give different addresses");
+  }
+  return warp[slot][first_lane(lanes)];
 }
 
 BlockId agent_in(std::optional<BlockId>& slot, Warp& warp, Agent kind) {

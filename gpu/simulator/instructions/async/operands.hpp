@@ -22,10 +22,13 @@ Mbarrier& mbarrier_at(Warp& warp, Actor user, Place place);
 Place in_block_of_rank(Warp& warp, Actor user, Place place, std::uint64_t rank);
 
 // Emits a loop of `poll`, until it has set its result in every lane.
-void emit_wait(Instruction& in, Handler poll, std::int64_t immediate = 0);
+void emit_wait(Instruction& in, Handler poll, std::int64_t immediate = 0, const Slots& sources = {});
 // Sets a poll's result. Where it failed, the warp gives way to others, and the reason is kept in case it never ends.
 void finish_poll(Warp& warp, const Op& op, Mask lanes, Mask passed, const Mbarrier* barrier,
                  std::string_view cause = {});
+
+// The one value that all these lanes must give.
+std::uint64_t uniform_value(Warp& warp, const Op& op, Slot slot, Mask lanes);
 
 BlockId agent_in(std::optional<BlockId>& slot, Warp& warp, Agent kind);  // Makes it on its first use.
 

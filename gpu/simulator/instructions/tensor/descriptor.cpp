@@ -6,8 +6,16 @@
 namespace tile_verify::ptx::tensor {
 
 // The offsets are those of the PTX manual's "Canonical Layouts".
+u32 SharedMatrix::offset_of(u32 line, u32 piece) const {
+  return line / kLines * stride + line % kLines * span + piece * (span > kPieceBytes ? kPieceBytes : leading);
+}
+
+void SharedMatrix::read_piece(Warp& warp, Actor actor, BlockId reader, u32 offset, int size, Datum& into) const {
+  const Place place{StateSpace::Shared, swizzled(warp.shared.address_of(start) + offset, span)};
+  ptx::read(warp, actor, place, size, into, {.copier = reader});
+}
+
 void SharedMatrix::read(Warp& warp, Actor actor, BlockId reader, u32 first_line, Coding coding, Factor& into) const {
-  const u64 base = warp.shared.address_of(start);
   const bool is_swizzled = span > kPieceBytes;
   AlongK<u32> codes;
   into.depth = 2 * kPieceBytes * 8 / coding.bits;
@@ -16,7 +24,7 @@ void SharedMatrix::read(Warp& warp, Actor actor, BlockId reader, u32 first_line,
   const auto take = [&](u32 offset, int size, const auto& place) {
     Datum piece;
     piece.bytes.fill(0);
-    ptx::read(warp, actor, {StateSpace::Shared, swizzled(base + offset, span)}, size, piece, {.copier = reader});
+    read_piece(warp, actor, reader, offset, size, piece);
     for (int i = 0; i < 8 * size / coding.bits; ++i) {
       const auto [k, line] = place(i);
       const int byte = i * coding.bits / 8;
@@ -29,8 +37,7 @@ void SharedMatrix::read(Warp& warp, Actor actor, BlockId reader, u32 first_line,
   const int each = 8 * kPieceBytes / coding.bits;
   for (int line = 0; line < kLines && !is_transposed; ++line) {
     for (int half = 0; half < 2; ++half) {
-      take(first_line / kLines * stride + line * span + half * (is_swizzled ? kPieceBytes : leading), kPieceBytes,
-           [&](int i) { return std::pair{half * each + i, line}; });
+      take(offset_of(first_line + line, half), kPieceBytes, [&](int i) { return std::pair{half * each + i, line}; });
     }
   }
   for (int k = 0; k < into.depth && is_transposed; ++k) {

@@ -19,6 +19,8 @@ struct SharedMatrix {
     return {field(0), field(16), field(32), span};
   }
 
+  u32 offset_of(u32 line, u32 piece) const;  // Of 16 bytes along k, where it is not transposed.
+  void read_piece(Warp& warp, Actor actor, BlockId reader, u32 offset, int size, Datum& into) const;
   // Eight lines, each of 32 bytes along k.
   void read(Warp& warp, Actor actor, BlockId reader, u32 first_line, Coding coding, Factor& into) const;
 };

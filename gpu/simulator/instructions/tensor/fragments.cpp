@@ -33,6 +33,27 @@ void Factor::read(const Warp& warp, std::span<const Slot> slots, int stride, int
   }
 }
 
+void Factor::apply(const LineScales& scales, Coding coding, Panel& by_group) {
+  constexpr int kGroups = 4;
+  const int count = depth / kGroups;
+  AlongK<u32> codes;
+  for (int line = 0; line < kLines; ++line) {
+    for (int group = 0; group < kGroups; ++group) {
+      const int shift = 8 * (group * scales.count / kGroups);
+      const auto code = static_cast<u8>(scales.words[line] >> shift);
+      if (coding.bits == 8) scale(line, group * count, count, code);
+      for (int k = 0; k < count && (scales.taints[line].bits >> shift & 0xFF) != 0; ++k) {
+        suspect(group * count + k, line, scales.taints[line].origin);
+      }
+      codes[group][line] = code & 0x7F;
+      by_group.values[group][line] = 1;
+      by_group.exponents[group][line] = 0;
+      by_group.scale(line, group, 1, code);
+    }
+  }
+  if (scales.are_e4m3) by_group.decode(codes, kGroups, {Type::E4M3, 8});
+}
+
 void Accumulator::read(const Warp& warp, std::span<const Slot> slots, Type type) {
   const bool is_packed = type == Type::F16;
   for (int i = 0; i < 2; ++i) {

@@ -7,6 +7,14 @@
 
 namespace tile_verify::ptx::tensor {
 
+// The block scales of eight lines, from the lowest byte of each word.
+struct LineScales {
+  int count = 1;
+  bool are_e4m3 = false;
+  std::array<u32, kLines> words{};
+  std::array<Taint, kLines> taints{};
+};
+
 // A panel, and which of its elements hold no value.
 struct Factor : Panel {
   bool is_suspect = false;
@@ -17,6 +25,8 @@ struct Factor : Panel {
     origins[k][line] = origin;
   }
 
+  // Bytes are scaled in place. For 4-bit floats, `by_group` gets what accumulate_groups takes.
+  void apply(const LineScales& scales, Coding coding, Panel& by_group);
   // From every `stride`-th register of `slots`.
   void read(const Warp& warp, std::span<const Slot> slots, int stride, int registers, Coding coding);
 };

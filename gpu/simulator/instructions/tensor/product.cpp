@@ -62,28 +62,18 @@ class Multiplication {
 
   // `operands` are the word, the byte and the thread. In each four lanes, `threads` of them hold scales.
   void read_scales(Factor& factor, Panel& by_group, std::span<const Slot> operands, int threads, int down) {
-    constexpr int kGroups = 4;
-    AlongK<u32> codes;
+    LineScales scales{product_.scales, product_.has_e4m3_scales};
     for (int line = 0; line < kLines; ++line) {
-      warp_.use(operands[1], lane_bit(4 * line), Use::Address, op_);
-      warp_.use(operands[2], lane_bit(4 * line), Use::Address, op_);
-      const auto lane = static_cast<int>(4 * line + (warp_[operands[2]][4 * line] * threads + down) % 4);
+      const int leader = 4 * line;
+      warp_.use(operands[1], lane_bit(leader), Use::Address, op_);
+      warp_.use(operands[2], lane_bit(leader), Use::Address, op_);
+      const int lane = leader + static_cast<int>((warp_[operands[2]][leader] * threads + down) % 4);
+      const u64 shift = warp_[operands[1]][leader] % 4 * 8;
       const Taint taint = warp_.taint(operands[0], lane);
-      for (int group = 0; group < kGroups; ++group) {
-        const auto shift = 8 * ((warp_[operands[1]][4 * line] + group * product_.scales / kGroups) % 4);
-        const auto code = static_cast<u8>(warp_[operands[0]][lane] >> shift);
-        const int count = factor.depth / kGroups;
-        if (product_.bits == 8) factor.scale(line, group * count, count, code);
-        if ((taint.bits >> shift & 0xFF) != 0) {
-          for (int k = group * count; k < (group + 1) * count; ++k) factor.suspect(k, line, taint.origin);
-        }
-        codes[group][line] = code & 0x7F;
-        by_group.values[group][line] = 1;
-        by_group.exponents[group][line] = 0;
-        by_group.scale(line, group, 1, code);
-      }
+      scales.words[line] = static_cast<u32>(warp_[operands[0]][lane]) >> shift;
+      scales.taints[line] = {taint.bits >> shift, taint.origin};
     }
-    if (product_.has_e4m3_scales) by_group.decode(codes, kGroups, {Type::E4M3, 8});
+    factor.apply(scales, {product_.a, product_.bits}, by_group);
   }
 
   // The elements of B that a sparse row's metadata picks. An index picks one of four halves of a word, or of four

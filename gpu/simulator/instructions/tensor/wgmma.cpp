@@ -25,11 +25,7 @@ struct GroupProduct {
 Warpgroup& group_of(Warp& warp) { return warp.block().async.warpgroups[warp.index() / kWarpsInAGroup]; }
 
 SharedMatrix matrix_of(Warp& warp, const Op& op, Slot slot, int operand) {
-  warp.use(slot, kAllLanes, Use::Address, op);
-  const u64 descriptor = warp[slot][0];
-  if (!is_uniform(warp[slot], kAllLanes)) {
-    warp.machine.findings.end_launch(FaultKind::Trap, warp.actor(0, op), "its lanes give different descriptors");
-  }
+  const u64 descriptor = uniform_value(warp, op, slot, kAllLanes);
   const u32 span = std::array<u32, 4>{16, 128, 64, 32}[descriptor >> 62];
   if (span > kPieceBytes && (descriptor >> 49 & 7) != 0) {
     throw Unsupported(

@@ -3,12 +3,13 @@
 #pragma once
 
 #include "machine/async/mbarrier.hpp"
+#include "machine/async/tensor_memory.hpp"
 
 namespace tile_verify::ptx {
 
 inline constexpr std::uint32_t kWarpsInAGroup = 4;
 
-// Why a warp's last poll failed.
+// Why a thread's last poll failed.
 struct Wait {
   Actor waiter;
   const Mbarrier* barrier = nullptr;
@@ -25,9 +26,16 @@ struct Warpgroup {
   std::vector<Commit> commits;
 };
 
+// The agents that one warp has in tensor memory.
+struct TensorAgents {
+  std::optional<BlockId> loads;
+  std::optional<BlockId> stores;
+  std::optional<BlockId> products;  // With tcgen05.cp. They run in the order of their issue.
+};
+
 struct Asynchrony {
   std::map<std::uint64_t, Mbarrier> mbarriers;  // By their place in the block's bytes.
-  std::map<std::uint32_t, Wait> waits;          // By warp.
+  std::map<std::uint32_t, Wait> waits;  // By the first thread that waits there.
 
   // A bulk copy to global memory has read its source before it has written its target.
   std::optional<BlockId> bulk_reader;
@@ -35,6 +43,8 @@ struct Asynchrony {
   std::map<std::uint32_t, std::vector<Time>> bulk_commits;  // Of each thread, since its first copy.
 
   std::map<std::uint32_t, Warpgroup> warpgroups;
+  std::unique_ptr<TensorMemory> tensor_memory;
+  std::map<std::uint32_t, TensorAgents> tensor_agents;  // By warp.
   std::map<std::uint32_t, std::uint32_t> registers;  // Of each thread, by warp, since a setmaxnreg.
 };
 
