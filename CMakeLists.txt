@@ -29,7 +29,7 @@ macro(add_parts folder)
   endforeach()
 endmacro()
 
-add_parts(sim case support workload model)
+add_parts(sim case support provenance workload model)
 add_parts(oracle formats files expect allow diagnose report draw builder consumers encoding)
 add_parts(gpu device kernels ptx simulator runtime backends/host backends/compile backends/common backends/ptx_backend backends/cuda)
 add_parts(proptests generator shrinker campaign families probes quantizers subjects adapters library on_device programs tests)

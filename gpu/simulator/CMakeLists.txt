@@ -20,8 +20,9 @@ tile_verify_library(simulator
     machine/findings.cpp machine/suspects.cpp machine/races.cpp machine/global_memory.cpp machine/shared_memory.cpp
     machine/local_memory.cpp machine/access.cpp machine/taint.cpp machine/warp.cpp machine/collectives.cpp
     machine/block.cpp machine/barriers.cpp machine/grid.cpp machine/machine.cpp
+    trace/tracer.cpp trace/steps.cpp trace/provenance.cpp
     gpu.cpp notes.cpp launch.cpp simulator.cpp launch_ptx.cpp
-  PUBLIC tile_verify_ptx
+  PUBLIC tile_verify_ptx tile_verify_provenance
   PRIVATE fmt::fmt)
 
 if(TILE_VERIFY_TESTS AND CUDAToolkit_FOUND)
@@ -38,6 +39,6 @@ endif()
 if(TILE_VERIFY_TESTS)
   tile_verify_tests(simulator SOURCES tests/access_test.cpp tests/block_test.cpp tests/races_test.cpp tests/syntax_test.cpp
       tests/litmus_test.cpp tests/random_races_test.cpp tests/unwritten_test.cpp tests/progress_test.cpp
-      tests/simulator_test.cpp
+      tests/simulator_test.cpp tests/provenance_test.cpp
     LINK tile_verify_simulator)
 endif()

@@ -1,6 +1,7 @@
 #include "launch.hpp"
 
 #include "notes.hpp"
+#include "trace/tracer.hpp"
 
 #include <algorithm>
 
@@ -25,8 +26,18 @@ struct Run {
 
 class Launcher {
  public:
-  Launcher(simulator::Device& device, const Program& program, const Launch& launch)
-      : device_(device), program_(program), launch_(launch) {}
+  Launcher(simulator::Device& device, const Program& program, const Launch& launch, Tracer* tracer)
+      : device_(device), program_(program), launch_(launch), lessons_{.tracer = tracer} {}
+
+  void run_and_take_back(const Choices& choices) {
+    try {
+      run_once(choices);
+    } catch (const TooLongToTrace&) {
+      lessons_.journal.roll_back();  // What was recorded so far still stands.
+      return;
+    }
+    lessons_.journal.roll_back();
+  }
 
   simulator::Execution launch() {
     Run run = judge_races({});
@@ -41,6 +52,7 @@ class Launcher {
   Run run_once(const Choices& choices) {
     for (;;) {
       lessons_.journal.roll_back();
+      if (lessons_.tracer) lessons_.tracer->start_run();
       Run run{std::make_unique<Machine>(device_, program_, launch_, lessons_, choices)};
       try {
         run_grid(*run.machine);
@@ -142,8 +154,20 @@ class Launcher {
 
 }  // namespace
 
-simulator::Execution run_launch(simulator::Device& device, const Program& program, const Launch& launch) {
-  return Launcher(device, program, launch).launch();
+simulator::Execution run_launch(simulator::Device& device, const Program& program, const Launch& launch,
+                                Tracer* tracer) {
+  return Launcher(device, program, launch, tracer).launch();
+}
+
+std::optional<Provenance> trace_address(simulator::Device& device, const simulator::Kernel& kernel,
+                                        const Launch& launch, const Fault& fault) {
+  const Dim3& grid = launch.shape.grid;
+  const auto& [x, y, z] = fault.thread->block;
+  Tracer tracer;
+  tracer.start_launch(kernel, launch.shape);
+  Launcher(device, kernel.program(), launch, &tracer)
+      .run_and_take_back({.only_block = (z * grid[1] + y) * grid[0] + x});
+  return tracer.of_address(fault, device.memory);
 }
 
 }  // namespace tile_verify::ptx

@@ -6,7 +6,14 @@
 
 namespace tile_verify::ptx {
 
+class Tracer;
+
 // It is the device's current work, and its variables and parameters are in memory.
-simulator::Execution run_launch(simulator::Device& device, const Program& program, const simulator::Launch& launch);
+simulator::Execution run_launch(simulator::Device& device, const Program& program, const simulator::Launch& launch,
+                                Tracer* tracer);
+
+// Runs the block of one of that launch's faults again, and takes its writes back. None if it does not fault again.
+std::optional<Provenance> trace_address(simulator::Device& device, const simulator::Kernel& kernel,
+                                        const simulator::Launch& launch, const Fault& fault);
 
 }  // namespace tile_verify::ptx

@@ -3,6 +3,7 @@
 #include "decode/addresses.hpp"
 #include "decode/variables.hpp"
 #include "launch.hpp"
+#include "trace/tracer.hpp"
 
 #include <fmt/format.h>
 #include <tile_verify/refusal.hpp>
@@ -79,6 +80,31 @@ std::uint32_t Kernel::static_shared_bytes() const { return static_cast<std::uint
 std::uint32_t Kernel::local_bytes() const { return static_cast<std::uint32_t>(program_->local_bytes); }
 
 struct Simulator::State : Device {
+  std::optional<ptx::Tracer> tracer;
+  std::set<std::tuple<FaultKind, std::string, std::string>> traced_faults;  // By kernel and line.
+
+  Execution trace(const Kernel& kernel, const Launch& launch) {
+    try {
+      if (tracer->has_given_up()) return {.completed = false};
+      tracer->start_launch(kernel, launch.shape);
+      return ptx::run_launch(*this, kernel.program(), launch, &*tracer);
+    } catch (const ptx::TooLongToTrace&) {
+      tracer->give_up();
+      return {.completed = false};
+    }
+  }
+
+  void trace_addresses(const Kernel& kernel, const Launch& launch, std::span<Finding> found) {
+    constexpr std::array kKinds{FaultKind::StrayRead, FaultKind::DiscardedRead, FaultKind::StrayWrite,
+                                FaultKind::Misaligned};
+    for (Finding& finding : found) {
+      const Fault& fault = finding.fault;
+      if (std::ranges::count(kKinds, fault.kind) == 0 || !fault.access) continue;
+      if (!traced_faults.emplace(fault.kind, fault.kernel, fault.source).second) continue;
+      finding.address = ptx::trace_address(*this, kernel, launch, fault);
+    }
+  }
+
   Area& area(Address address) {
     Area* found = memory.starting_at(address);
     if (!found) throw std::invalid_argument(fmt::format("no allocation starts at {:#x}", address));
@@ -145,7 +171,18 @@ Execution Simulator::launch(const Kernel& kernel, const Launch& launch, Call cal
   // The parameters are the caller's, so they go however the launch ends.
   const auto forget = [](AddressSpace* space) { space->erase({ptx::kFirstWindow, ~ptx::kFirstWindow}); };
   const std::unique_ptr<AddressSpace, decltype(forget)> forgetter(&memory, forget);
-  return ptx::run_launch(*state_, kernel.program(), launch);
+  if (state_->tracer) return state_->trace(kernel, launch);
+  const std::size_t known = state_->findings.size();
+  Execution execution = ptx::run_launch(*state_, kernel.program(), launch, nullptr);
+  if (launch.traces_addresses) state_->trace_addresses(kernel, launch, std::span(state_->findings).subspan(known));
+  return execution;
+}
+
+void Simulator::start_tracing() { state_->tracer.emplace(); }
+
+std::optional<Provenance> Simulator::provenance_of(Range range) {
+  if (state_->tracer.value().has_given_up()) return std::nullopt;
+  return state_->tracer->of_memory(range.address, static_cast<int>(range.size), state_->memory);
 }
 
 Marker Simulator::mark(StreamId stream) const { return state_->streams.mark(stream); }

@@ -118,6 +118,12 @@ std::vector<double> output_values(OutputType type, const Reference& reference, s
   return values;
 }
 
+std::optional<Index> first_wrong_element(const ConsumerCase& c, const Reference& reference, const Observed& observed) {
+  const std::vector<Index> wrong =
+      wrong_among(c.output, reference, output_values(c.output, reference, bytes_of_output(observed, 0)));
+  return wrong.empty() ? std::nullopt : std::optional(wrong[0]);
+}
+
 Bytes output_bytes(OutputType type, std::span<const double> values) {
   Bytes bytes;
   for (double value : values) {

@@ -97,6 +97,7 @@ struct Part {
   std::vector<ReportLine> lines;
   Suspects suspects;
   std::vector<ReportLine> remedies;
+  std::string known;  // What the kernel was seen to do wrong. It stands where no suspect does.
 };
 
 }  // namespace tile_verify::diagnosis

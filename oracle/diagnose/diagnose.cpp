@@ -3,6 +3,7 @@
 #include "accesses/accesses.hpp"
 #include "case/outputs.hpp"
 #include "expect/compare.hpp"
+#include "facts/read_facts.hpp"
 #include "values/values.hpp"
 #include "walk/walk.hpp"
 
@@ -23,14 +24,27 @@ Diagnosis diagnosis_of(Part part) {
   if (part.lines.empty()) return {};
   const auto [cause, text] = choose(std::move(part.suspects));
   const std::string unnamed = "no single cause found" + (text.empty() ? "" : "; " + text);
-  part.lines.push_back({"likely", cause ? text : unnamed});
+  part.lines.push_back({"likely", cause ? text : part.known.empty() ? unnamed : part.known});
   append(part.lines, part.remedies);
   return {std::move(part.lines), std::string(cause ? name_of(*cause) : "")};
 }
 
+// What can run the case again.
+struct Aids {
+  const Backend* backend = nullptr;
+  const TracedRun* traced_run = nullptr;
+  std::size_t output = 0;  // Among the traced run's.
+};
+
+Part examine_values(const Evidence& evidence, const Aids& aids) {
+  Part part = diagnose_values(evidence, aids.backend);
+  if (aids.traced_run != nullptr) add_facts(part, evidence, *aids.traced_run, aids.output);
+  return part;
+}
+
 // A wrong walk makes for faults, and either for wrong values. So the cause is sought in the first of the three that is
 // wrong, and the others are only described.
-Part examine_output(const Case& c, const Observed& observed, const Backend* backend) {
+Part examine_output(const Case& c, const Observed& observed, const Aids& aids) {
   std::vector<Fault> faults;
   std::ranges::copy_if(observed.faults, std::back_inserter(faults),
                        [&](const Fault& fault) { return first_forbidden_fault(c.contract, {&fault, 1}) != nullptr; });
@@ -44,9 +58,15 @@ Part examine_output(const Case& c, const Observed& observed, const Backend* back
     if (has_wrong_values) walk->lines.push_back(value_lines(*evidence)[0]);
     return std::move(*walk);
   }
-  if (faults.empty()) return has_wrong_values ? diagnose_values(*evidence, backend) : Part{};
+  if (faults.empty()) return has_wrong_values ? examine_values(*evidence, aids) : Part{};
 
   Part accesses = diagnose_accesses(c, faults, evidence ? &*evidence : nullptr);
+  if (aids.traced_run != nullptr) {
+    const std::vector<ReportLine> address = aids.traced_run->address_lines(faults[0], {&c, 1});
+    const auto second_fault = std::find_if(accesses.lines.begin() + 1, accesses.lines.end(),
+                                           [](const ReportLine& line) { return line.label.empty(); });
+    accesses.lines.insert(second_fault, address.begin(), address.end());
+  }
   if (!has_wrong_values) return accesses;
   if (std::ranges::any_of(faults, [](const Fault& fault) { return fault.kind != FaultKind::DiscardedRead; })) {
     append(accesses.lines, value_lines(*evidence));
@@ -54,7 +74,7 @@ Part examine_output(const Case& c, const Observed& observed, const Backend* back
   }
   // A discarded read changes no value, so the wrong values have a cause of their own, and it matters more.
   append(accesses.lines, accesses.remedies);
-  Part values = diagnose_values(*evidence, backend);
+  Part values = examine_values(*evidence, aids);
   values.lines.insert(values.lines.begin(), accesses.lines.begin(), accesses.lines.end());
   return values;
 }
@@ -62,7 +82,10 @@ Part examine_output(const Case& c, const Observed& observed, const Backend* back
 // Of several outputs, the one that the first fault names, or else the first with a wrong cell. A write beside the cells
 // shows in every output of its buffer, so it counts least.
 Part examine_run(const Case& c, const Observed& observed, const Backend* backend) {
-  if (observed.pieces.empty()) return examine_output(c, observed, backend);
+  const std::optional<TracedRun> traced_run =
+      backend != nullptr && c.kernel ? TracedRun::of(backend, workload::workload_of(c, {.sparse_outputs = true}))
+                                     : std::nullopt;
+  if (observed.pieces.empty()) return examine_output(c, observed, {backend, traced_run ? &*traced_run : nullptr});
   const std::vector<OutputRun> runs = split_by_output(c, observed);
   const Fault* fault = first_forbidden_fault(c.contract, observed.faults);
   const auto blame = [&](const OutputRun& run) {
@@ -71,7 +94,9 @@ Part examine_run(const Case& c, const Observed& observed, const Backend* backend
     return !evidence.wrong_cells().empty() ? 2 : evidence.wrong_count() > 0 ? 1 : 0;
   };
   const auto chosen = std::ranges::max_element(runs, {}, blame);
-  return examine_output(chosen->single, chosen->observed, nullptr);
+  return examine_output(
+      chosen->single, chosen->observed,
+      {nullptr, traced_run ? &*traced_run : nullptr, static_cast<std::size_t>(chosen - runs.begin())});
 }
 
 }  // namespace

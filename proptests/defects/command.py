@@ -49,7 +49,7 @@ def planted_are_caught(workshop: Workshop, pool: ThreadPoolExecutor, patches: li
 
 
 def mechanical_are_settled(workshop: Workshop, pool: ThreadPoolExecutor, count: int, seed: int) -> bool:
-    """Each is caught, or docs/defects.md names it and says why it cannot be."""
+    """Each is caught, or survivors.tsv says why it cannot be."""
 
     def outcome_of(mutation: Mutation) -> Outcome | None:
         try:
@@ -57,7 +57,7 @@ def mechanical_are_settled(workshop: Workshop, pool: ThreadPoolExecutor, count: 
         except DoesNotCompile:
             return None
 
-    page = (ROOT / "docs/defects.md").read_text()
+    explained = {row.split("\t")[0] for row in Path(__file__).with_name("survivors.tsv").read_text().splitlines()}
     waiting = mutations(seed)
     print(f"{count} of {len(waiting):,} mutations; those that do not compile are passed over.\n")
     verdicts: list[str] = []
@@ -71,7 +71,7 @@ def mechanical_are_settled(workshop: Workshop, pool: ThreadPoolExecutor, count: 
             elif isinstance(outcome, NoVerdict):
                 verdict, detail = "MISSED", outcome.why
             else:
-                verdict, detail = "explained" if f"`{mutation.name}`" in page else "MISSED", "survived"
+                verdict, detail = "explained" if mutation.name in explained else "MISSED", "survived"
             verdicts.append(verdict)
             print(f"{verdict:9}  {mutation.name}  {Path(mutation.file).name}:{mutation.number}  {detail}")
             print(f"    - {mutation.before.strip()}\n    + {mutation.after.strip()}", flush=True)

@@ -26,6 +26,15 @@ class PtxBackend final : public backends::CaseBackend {
     return results;
   }
 
+  bool can_trace() const override { return true; }
+  std::vector<Provenance> trace_values(const workload::Workload& workload,
+                                       std::span<const workload::Extent> extents) const override {
+    return simulation_.trace_values(workload, entries_.of(workload), extents);
+  }
+  std::optional<Provenance> trace_address(const workload::Workload& workload, const Fault& fault) const override {
+    return simulation_.trace_address(workload, entries_.of(workload), fault);
+  }
+
  private:
   int architecture() const override { return 90; }
 

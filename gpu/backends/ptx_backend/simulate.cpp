@@ -60,27 +60,51 @@ void add_loads(std::vector<LoadCount>& counts, BufferId buffer, const simulator:
   }
 }
 
-// Whether they all ran to their end.
-bool run_launches(Simulator& simulator, const workload::Workload& workload, const Decoded& kernels,
-                  std::span<const simulator::Address> addresses, workload::Ran& ran) {
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    const workload::Launch& launch = workload.launches[i];
-    simulator::Execution execution =
-        simulator.launch(*kernels[i],
-                         {.shape = shape_of(launch),
-                          .parameters = parameters_of(launch, kernels[i]->entry(), addresses),
-                          .cooperative = launch.cooperative,
-                          .step_limit = launch.step_limit},
-                         {.id = static_cast<simulator::CallId>(i)});
-    ran.thread_instructions += execution.thread_instructions;
-    if (!execution.printed.empty()) execution.notes.emplace_back("what the kernel printed is not shown");
-    for (std::string& note : execution.notes) {
-      if (std::ranges::find(ran.notes, note) == ran.notes.end()) ran.notes.push_back(std::move(note));
+// A simulator with a workload's buffers in its memory.
+class Loaded {
+ public:
+  Loaded(const workload::Workload& workload, Decoded kernels)
+      : workload_(workload), kernels_(std::move(kernels)), gpu_(gpu_of(workload, kernels_)) {
+    for (std::size_t i = 0; i < workload.buffers.size(); ++i) addresses_.push_back(simulator::spaced_address(i));
+    for (std::size_t i = 0; i < addresses_.size(); ++i) {
+      const Memory& memory = workload.buffers[i];
+      const Buffer& contents =
+          memory.pointers.empty() ? memory.contents : with_addresses_.emplace_back(contents_of(memory, addresses_));
+      gpu_.allocate(allocation_of(contents, memory.returned, addresses_[i]));
     }
-    if (!execution.completed) return false;
   }
-  return true;
-}
+
+  Simulator& gpu() { return gpu_; }
+
+  // Whether they all ran to their end.
+  bool run_launches(workload::Ran& ran, bool traces_addresses = false) {
+    for (std::size_t i = 0; i < kernels_.size(); ++i) {
+      const workload::Launch& launch = workload_.launches[i];
+      simulator::Execution execution =
+          gpu_.launch(*kernels_[i],
+                      {.shape = shape_of(launch),
+                       .parameters = parameters_of(launch, kernels_[i]->entry(), addresses_),
+                       .cooperative = launch.cooperative,
+                       .step_limit = launch.step_limit,
+                       .traces_addresses = traces_addresses},
+                      {.id = static_cast<simulator::CallId>(i)});
+      ran.thread_instructions += execution.thread_instructions;
+      if (!execution.printed.empty()) execution.notes.emplace_back("what the kernel printed is not shown");
+      for (std::string& note : execution.notes) {
+        if (std::ranges::find(ran.notes, note) == ran.notes.end()) ran.notes.push_back(std::move(note));
+      }
+      if (!execution.completed) return false;
+    }
+    return true;
+  }
+
+ private:
+  const workload::Workload& workload_;
+  Decoded kernels_;
+  std::vector<simulator::Address> addresses_;
+  std::deque<Buffer> with_addresses_;
+  Simulator gpu_;
+};
 
 }  // namespace
 
@@ -106,32 +130,48 @@ Simulation::Simulation() : kernels_(std::make_unique<Kernels>()) {}
 Simulation::~Simulation() = default;
 
 workload::Result Simulation::run(const workload::Workload& workload, std::span<const Entry> entries) const try {
-  const Decoded kernels = kernels_->of(entries);
-  std::vector<simulator::Address> addresses;
-  for (std::size_t i = 0; i < workload.buffers.size(); ++i) addresses.push_back(simulator::spaced_address(i));
-  std::deque<Buffer> with_addresses;
-  Simulator simulator(gpu_of(workload, kernels));
-  for (std::size_t i = 0; i < addresses.size(); ++i) {
-    const Memory& memory = workload.buffers[i];
-    const Buffer& contents =
-        memory.pointers.empty() ? memory.contents : with_addresses.emplace_back(contents_of(memory, addresses));
-    simulator.allocate(allocation_of(contents, memory.returned, addresses[i]));
-  }
-
+  Loaded loaded(workload, kernels_->of(entries));
+  Simulator& simulator = loaded.gpu();
   workload::Ran ran;
-  const bool completed = run_launches(simulator, workload, kernels, addresses, ran);
-  ran.returned.resize(addresses.size());
-  for (std::size_t i = 0; i < addresses.size(); ++i) {
+  const bool completed = loaded.run_launches(ran);
+  ran.returned.resize(workload.buffers.size());
+  for (std::size_t i = 0; i < workload.buffers.size(); ++i) {
     const Memory& memory = workload.buffers[i];
-    add_loads(ran.loads, static_cast<BufferId>(i), simulator.loads(addresses[i]));
+    const simulator::Address address = simulator::spaced_address(i);
+    add_loads(ran.loads, static_cast<BufferId>(i), simulator.loads(address));
     if (memory.returned == Returned::Nothing) continue;
-    if (completed) simulator.require_defined(addresses[i]);
-    ran.returned[i] = pieces_of(simulator, memory, addresses[i]);
+    if (completed) simulator.require_defined(address);
+    ran.returned[i] = pieces_of(simulator, memory, address);
   }
   for (simulator::Finding& finding : simulator.take_findings()) ran.faults.push_back(std::move(finding.fault));
   return ran;
 } catch (const ptx::Unsupported& unsupported) {
   return NotRun{unsupported.what()};
+}
+
+std::vector<Provenance> Simulation::trace_values(const workload::Workload& workload, std::span<const Entry> entries,
+                                                 std::span<const workload::Extent> extents) const {
+  Loaded loaded(workload, kernels_->of(entries));
+  loaded.gpu().start_tracing();
+  workload::Ran ran;
+  std::vector<Provenance> found;
+  if (!loaded.run_launches(ran)) return found;
+  for (const auto& [buffer, offset, bytes] : extents) {
+    const simulator::Address start = simulator::spaced_address(static_cast<std::size_t>(buffer));
+    found.push_back(loaded.gpu().provenance_of({start + offset, static_cast<std::uint64_t>(bytes)}).value());
+  }
+  return found;
+}
+
+std::optional<Provenance> Simulation::trace_address(const workload::Workload& workload, std::span<const Entry> entries,
+                                                    const Fault& fault) const {
+  Loaded loaded(workload, kernels_->of(entries));
+  workload::Ran ran;
+  loaded.run_launches(ran, /*traces_addresses=*/true);
+  for (simulator::Finding& finding : loaded.gpu().take_findings()) {
+    if (finding.fault == fault) return std::move(finding.address);
+  }
+  return std::nullopt;
 }
 
 }  // namespace tile_verify::backends

@@ -46,7 +46,7 @@ void shuffle(Warp& warp, const Op& op, Mask lanes) {
     const std::optional<int> found =
         source_lane(op.mode.variant, lane, warp[op.source(1)][lane], warp[op.source(2)][lane]);
     const int source = found.value_or(lane);
-    if (const Taint choice = warp.taint(op.source(1), lane); (choice.bits & 31) != 0) {
+    if (const Taint choice = warp.taint(op.source(1), lane); (choice.bits & 31) != 0 && !warp.machine.tracer) {
       warp.put(op.result(0), lane, values[source], {low_bits(32), computed(choice.origin)});
     } else if ((lanes & warp[op.source(3)][lane] & lane_bit(source)) != 0) {
       warp.put(op.result(0), lane, values[source], tainted != 0 ? taints[source] : Taint{});

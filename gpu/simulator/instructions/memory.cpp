@@ -1,6 +1,7 @@
 // Loads and stores.
 #include "instructions/lanewise.hpp"
 #include "machine/access.hpp"
+#include "trace/tracer.hpp"
 
 namespace tile_verify::ptx {
 namespace memory {
@@ -18,7 +19,9 @@ template <class T>
   Datum datum;
   read(warp, warp.actor(lane, op), place, kSize * op.result_count, datum, {op.order});
   for (int i = 0; i < op.result_count; ++i) {
-    Taint taint = datum.taint_of(i * kSize, kSize, warp.machine.findings);
+    Tracer* tracer = warp.machine.tracer;
+    Taint taint =
+        tracer ? tracer->assemble(datum, i * kSize, kSize) : datum.taint_of(i * kSize, kSize, warp.machine.findings);
     taint.bits = to_lane(static_cast<T>(taint.bits)) & low_bits(op.result_bits);
     warp.put(op.result(i), lane, element_at<T>(datum.bytes.data(), i), taint);
   }
@@ -30,6 +33,7 @@ template <class T>
   for (int i = 0; i < count; ++i) {
     datum.set(i * size, size, warp[op.source(i + 1)][lane], warp.taint(op.source(i + 1), lane));
   }
+  if (warp.machine.tracer) Tracer::split(datum, size);
   write(warp, warp.actor(lane, op), place_of(op, warp[op.source(0)][lane]), count * size, datum, {op.order});
 }
 

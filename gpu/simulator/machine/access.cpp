@@ -1,6 +1,7 @@
 #include "machine/access.hpp"
 
 #include "machine/cluster.hpp"
+#include "trace/tracer.hpp"
 
 namespace tile_verify::ptx {
 namespace {
@@ -56,6 +57,7 @@ void read(Warp& warp, Actor actor, Place place, int size, Datum& into, const Man
     if (!at.spot.is_inside() || !is_aligned(place, size)) return false;
     note_visit(warp, actor, place, manner);
     memory.read(warp, actor, at, manner, into);
+    if (warp.machine.tracer && place.space == StateSpace::Global) warp.machine.tracer->loaded(actor, at, into);
     return true;
   });
   if (done) {
@@ -85,6 +87,7 @@ bool write(Warp& warp, Actor actor, Place place, int size, const Datum& datum, c
     if (at.spot.is_inside() && is_aligned(place, size)) {
       note_visit(warp, actor, place, manner);
       memory.write(warp, actor, at, manner, datum);
+      if (warp.machine.tracer && place.space == StateSpace::Global) warp.machine.tracer->stored(actor, at, datum);
       return true;
     }
     warp.machine.findings.report(at.spot.is_inside() ? FaultKind::Misaligned : FaultKind::StrayWrite, actor, at.spot);

@@ -28,7 +28,7 @@ void Warp::meet(Path path) {
     if ((members[lane] & live_ & ~present) == 0) complete |= lane_bit(lane);
   }
   if (complete != 0 && op.kind == OpKind::WarpBarrier) pass_warp_barrier(op, complete);
-  if (complete != 0 && op.kind == OpKind::Collective) op.execute(*this, op, complete);
+  if (complete != 0 && op.kind == OpKind::Collective) execute(op, complete);
   if (complete != path.lanes) waiting_.push_back({path.next, path.lanes & ~complete});
   schedule({path.next + 1, complete});
 }
@@ -65,7 +65,7 @@ void Warp::execute_as_one(std::span<const Path> paths) {
     for (int i = results; i < slots; ++i) move(joint.slots[i], machine.program.ops[path.next].slots[i], path.lanes);
     lanes |= path.lanes;
   }
-  joint.execute(*this, joint, lanes);
+  execute(joint, lanes);
   for (const Path path : paths) {
     for (int i = 0; i < results; ++i) move(machine.program.ops[path.next].slots[i], joint.slots[i], path.lanes);
     schedule({path.next + 1, path.lanes});

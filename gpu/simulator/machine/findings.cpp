@@ -1,6 +1,7 @@
 #include "machine/findings.hpp"
 
 #include "memory/transfers.hpp"
+#include "trace/tracer.hpp"
 
 #include <fmt/format.h>
 
@@ -27,8 +28,8 @@ Dim3 position_in(const Dim3& size, std::uint64_t index) {
           static_cast<std::uint32_t>(index / size[0] / size[1])};
 }
 
-Findings::Findings(const Program& program, const Shape& shape, simulator::CallId call)
-    : program_(program), shape_(shape), call_(call) {
+Findings::Findings(const Program& program, const Shape& shape, simulator::CallId call, Tracer* tracer)
+    : program_(program), shape_(shape), call_(call), tracer_(tracer) {
   settle_suspects();
 }
 
@@ -97,6 +98,7 @@ simulator::Finding Findings::finding_of_doubt(const Doubt& doubt, std::string_vi
 }
 
 void Findings::report(FaultKind kind, Actor actor, const Spot& spot, std::string_view detail) {
+  if (tracer_) tracer_->note_fault(actor, spot);
   if (is_news(kind, actor, spot)) found_.push_back(finding_of({kind, actor, spot}, detail));
 }
 

@@ -64,9 +64,11 @@ struct Suspect {
   std::optional<Rival> rival;
 };
 
+class Tracer;
+
 class Findings {
  public:
-  Findings(const Program& program, const Shape& shape, simulator::CallId call);
+  Findings(const Program& program, const Shape& shape, simulator::CallId call, Tracer* tracer);
 
   void report(FaultKind kind, Actor actor, const Spot& spot, std::string_view detail = {});
   void report_race(FaultKind kind, Actor actor, const Spot& spot, const Rival& rival);
@@ -82,10 +84,10 @@ class Findings {
   void use(Origin origin, Use how, Actor user);
   void settle_suspects();  // When no block is running, and so nothing holds an origin.
 
-  bool is_unwritten(Origin origin) const { return (record_of(origin).sorts & kUnwritten) != 0; }  // In part.
-  bool is_racing(Origin origin) const { return record_of(origin).sorts == kRacing; }              // Wholly.
+  bool is_unwritten(Origin origin) const { return (sorts_of(origin) & kUnwritten) != 0; }  // In part.
+  bool is_racing(Origin origin) const { return sorts_of(origin) == kRacing; }              // Wholly.
   bool is_copy_of_unwritten(Origin origin) const {
-    return computed(origin) != origin && record_of(origin).sorts == kUnwritten;
+    return computed(origin) != origin && sorts_of(origin) == kUnwritten;
   }
   simulator::Finding finding_if_judged(Origin origin, Actor storer);
   // A racing load that gives a compare-and-swap on the same bytes its first guess is no fault.
@@ -123,6 +125,7 @@ class Findings {
   Origin add(const Suspect& suspect, Sort sort);
   Origin merge_distinct(Origin a, Origin b);
   void use_suspect(const Record& record, Use how, Actor user);
+  unsigned sorts_of(Origin origin) const { return tracer_ ? 0 : record_of(origin).sorts; }
   const Record& record_of(Origin origin) const { return records_[static_cast<std::size_t>(origin) >> 1]; }
   Record& record_of(Origin origin) { return records_[static_cast<std::size_t>(origin) >> 1]; }
   void report_racing_reads();
@@ -130,6 +133,7 @@ class Findings {
   const Program& program_;
   const Shape& shape_;
   simulator::CallId call_;
+  Tracer* tracer_;  // With one, origins are its own, and no value is judged.
   std::vector<simulator::Finding> found_;
   std::map<Key, std::size_t> places_;
   std::uint64_t count_ = 0;

@@ -54,15 +54,15 @@ bool GlobalMemory::open(Window& window, std::uint64_t address) {
   Area* area = machine_.device.memory.nearest(address);
   if (!area || !area->holds(address, 1)) return false;
   if (area->flat) {
-    window = {area->address, area->size, area->flat, nullptr, &loads_[area]};
+    window = {area->address, area->size, area->flat, nullptr, &loads_[area], !machine_.tracer};
     return true;
   }
   Visit& visit = visit_of(*area, address);
   const Page& page = *visit.page;
   const bool is_contested =
       std::ranges::any_of(visit.rivals, [](const Footprint* each) { return writes(each->touch); });
-  const bool is_plain = visit.cells.empty() && !is_contested;
-  window = {page.address + page.begin, page.end - page.begin, is_plain ? page.data : nullptr, &visit, &loads_[area]};
+  const bool is_plain = visit.cells.empty() && !is_contested && !machine_.tracer;
+  window = {page.address + page.begin, page.end - page.begin, page.data, &visit, &loads_[area], is_plain};
   return true;
 }
 
@@ -82,7 +82,7 @@ Mask GlobalMemory::try_read_each(const Lanes& bases, std::uint64_t bias, Mask la
       continue;
     }
     // Neighbours mostly share a window.
-    const auto [begin, bytes, data, visit, counts] = *window;
+    const auto [begin, bytes, data, visit, counts, is_plain] = *window;
     std::uint64_t loads = 0;
     for (; lanes != 0; lanes &= lanes - 1) {
       const int lane = first_lane(lanes);

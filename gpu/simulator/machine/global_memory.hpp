@@ -89,9 +89,10 @@ class GlobalMemory {
   struct Window {
     std::uint64_t begin = 0;
     std::uint64_t size = 0;
-    const std::uint8_t* data = nullptr;  // Null if each access needs a closer look.
+    const std::uint8_t* data = nullptr;
     Visit* visit = nullptr;
     simulator::LoadsByWidth* loads = nullptr;
+    bool is_plain = false;  // Otherwise each access needs a closer look.
 
     bool holds(std::uint64_t address, std::uint64_t bytes) const {
       return address - begin < size && address - begin + bytes <= size;
@@ -139,7 +140,7 @@ class GlobalMemory {
   const Window* window_on(std::uint64_t address, std::uint64_t bytes, int size) {
     Window& window = slot_of(address);
     if (!window.holds(address, bytes) && !(open(window, address) && window.holds(address, bytes))) return nullptr;
-    return (address & (size - 1)) == 0 && window.data ? &window : nullptr;
+    return (address & (size - 1)) == 0 && window.is_plain ? &window : nullptr;
   }
   [[gnu::noinline]] bool open(Window& window, std::uint64_t address);
   const Window& window_at(const Location& at);

@@ -88,6 +88,11 @@ class Grid {
 
 }  // namespace
 
-void run_grid(Machine& machine) { Grid(machine).run(); }
+void run_grid(Machine& machine) {
+  if (!machine.choices.only_block) return Grid(machine).run();
+  Block block(machine);
+  block.start(*machine.choices.only_block);
+  block.run();
+}
 
 }  // namespace tile_verify::ptx

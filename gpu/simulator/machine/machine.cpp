@@ -11,7 +11,7 @@ Machine::Machine(simulator::Device& on, const Program& decoded, const Launch& la
       choices(chosen),
       clusters{launch.shape.grid, program.entry->required_cluster.value_or(launch.cluster)},
       clock(clusters),
-      findings(program, launch.shape, on.streams.current()->call.id),
+      findings(program, launch.shape, on.streams.current()->call.id, tracer),
       global(*this),
       site_counts(launch.count_opcodes ? program.sites.size() : 0),
       remarked(program.remarks.size()) {

@@ -12,6 +12,7 @@ struct Lessons {
   simulator::Journal journal;
   std::set<const simulator::Area*> watched;
   Foresight foresight;
+  Tracer* tracer = nullptr;
 };
 
 // What a run makes of the choices that a GPU leaves open.
@@ -21,7 +22,8 @@ struct Choices {
   Garbage garbage = Garbage::Zeros;
   bool inverts_doubts = false;  // A branch on unwritten bits goes the other way.
   std::optional<std::uint32_t> only_site;
-  bool is_reversed = false;                  // The last block and the last warp start first.
+  bool is_reversed = false;  // The last block and the last warp start first.
+  std::optional<BlockId> only_block;
   std::optional<std::uint64_t> step_budget;  // For the whole run.
 };
 
@@ -33,6 +35,7 @@ struct Machine {
   const Program& program;
   const Launch& launch;
   Lessons& lessons;
+  Tracer* const tracer = lessons.tracer;
   const Choices choices;
   const Clusters clusters;
   Clock clock;

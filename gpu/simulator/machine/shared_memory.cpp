@@ -37,7 +37,7 @@ void SharedMemory::start(BlockId block) {
   used_cells_.clear();
   races_.start(block);
   proxy_.start(machine_.program.reads_by_async_proxy ? bytes_.size() : 0);
-  looks_ahead_ = machine_.lessons.foresight.covers(block);
+  looks_closely_ = machine_.tracer || machine_.lessons.foresight.covers(block);
 }
 
 // Only copies that nobody has waited for outlive it.

@@ -76,7 +76,7 @@ class SharedMemory {
   // False unless every lane is aligned, and inside one variable.
   bool place(WarpAccess& access) {
     const std::uint32_t tag = access.at[first_lane(access.lanes)] >> kSharedTagShift;
-    if (tag >= kSharedTags || looks_ahead_) return false;
+    if (tag >= kSharedTags || looks_closely_) return false;
     const std::uint32_t base = shared_address(tag, 0);
     std::uint32_t low = ~0U;
     std::uint32_t high = 0;
@@ -117,7 +117,7 @@ class SharedMemory {
   std::vector<std::uint32_t> used_cells_;
   Races races_;
   ProxyWatch proxy_;
-  bool looks_ahead_ = false;
+  bool looks_closely_ = false;  // At every access.
 };
 
 }  // namespace tile_verify::ptx

@@ -1,5 +1,6 @@
 // Follows suspect values to what they reach.
 #include "machine/findings.hpp"
+#include "trace/tracer.hpp"
 
 #include <algorithm>
 
@@ -28,6 +29,8 @@ void defer(std::map<std::uint32_t, Findings::Doubt>& list, std::uint32_t site, c
 }  // namespace
 
 Origin Findings::add(const Suspect& suspect, Sort sort) {
+  if (tracer_ && sort == kStray) tracer_->note_fault(suspect.actor, suspect.spot);
+  if (tracer_) return tracer_->unknown(suspect.actor);
   const Origin next = origin_at(records_.size());
   const std::uint64_t place = std::uint64_t{suspect.actor.site} << 8 | static_cast<std::uint8_t>(suspect.kind);
   if (records_.size() >= kMostRecords) {
@@ -53,6 +56,7 @@ Origin Findings::suspect_register(Actor reader) {
 }
 
 Origin Findings::merge_distinct(Origin a, Origin b) {
+  if (tracer_) return tracer_->join(a, b);
   if (a == Origin::None) return b;
   const std::uint64_t sites = record_of(a).sites | record_of(b).sites;
   const auto sorts = static_cast<std::uint8_t>(record_of(a).sorts | record_of(b).sorts);
@@ -80,6 +84,8 @@ void Findings::use_suspect(const Record& record, Use how, Actor user) {
 }
 
 void Findings::use(Origin origin, Use how, Actor user) {
+  if (tracer_ && how == Use::Address) tracer_->note_address(origin, user);
+  if (tracer_) return;
   const unsigned bit = 1U << static_cast<unsigned>(how);
   // Each branch on unwritten bits is a doubt of its own, whatever other branches saw them.
   const bool is_new_doubt = how == Use::Branch && is_unwritten(origin) && !doubts_.contains(user.site);

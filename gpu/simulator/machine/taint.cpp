@@ -1,5 +1,6 @@
 // How suspect bits pass through an operation.
 #include "machine/warp.hpp"
+#include "trace/tracer.hpp"
 
 namespace tile_verify::ptx {
 namespace {
@@ -54,6 +55,7 @@ void Warp::blame(Slot slot, Mask lanes, Use how, const Op& op) {
 }
 
 void Warp::propagate_taint(const Op& op, Mask touched) {
+  if (machine.tracer) return machine.tracer->compute(*this, op, touched);
   const Lanes varying = op.rule.flow == Flow::Bitwise ? bits_that_vary(*this, op, touched) : Lanes{};
   Origin unset_here = Origin::None;
   for (const int lane : LanesOf{touched}) {

@@ -1,6 +1,7 @@
 #include "machine/warp.hpp"
 
 #include "machine/block.hpp"
+#include "trace/tracer.hpp"
 
 #include <fmt/format.h>
 
@@ -101,11 +102,16 @@ void Warp::follow(Path path) {
   machine.thread_instructions += (machine.warp_instructions - first) * width;
 }
 
+void Warp::execute(const Op& op, Mask lanes) {
+  op.execute(*this, op, lanes);
+  if (machine.tracer) machine.tracer->executed(*this, op, lanes);
+}
+
 // Returns whether the same lanes go on together.
 bool Warp::step(const Op& op, Path& path) {
   switch (op.kind) {
     case OpKind::Execute:
-      op.execute(*this, op, path.lanes);
+      execute(op, path.lanes);
       ++path.next;
       return true;
     case OpKind::Jump:

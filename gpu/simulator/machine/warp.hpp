@@ -62,6 +62,7 @@ class Warp {
     writable(slot)[lane] = value;
     if (is_tainted_ || suspect.bits != 0) set_taint(slot, lane, suspect);
   }
+  void set_taint(Slot slot, int lane, Taint suspect);
   void clear_taint(Slot slot, Mask lanes) {
     if (is_tainted_) tainted_lanes_[index_of(slot)] &= ~lanes;
   }
@@ -87,7 +88,7 @@ class Warp {
   bool meet_across_branches();
   void execute_as_one(std::span<const Path> paths);
 
-  void set_taint(Slot slot, int lane, Taint suspect);
+  void execute(const Op& op, Mask lanes);
   void unset(Slot slot);
   [[gnu::noinline]] void propagate_taint(const Op& op, Mask touched);
   [[gnu::noinline]] void blame(Slot slot, Mask lanes, Use how, const Op& op);

@@ -1,6 +1,4 @@
-#include "simulator/simulator.hpp"
-
-#include "tests/harness.hpp"
+#include "tests/bench.hpp"
 
 #include <tile_verify/refusal.hpp>
 
@@ -10,45 +8,10 @@ namespace {
 using namespace simulator;
 using enum FaultKind;
 
-constexpr Address kIn = spaced_address(0);
-constexpr Address kOut = spaced_address(1);
 constexpr Call kSecondStream{StreamId{1}, CallId{7}};
 
 const std::string kCopy = "ld.u32 x, [in]; st.u32 [out], x;";
 const std::string kIncrement = "ld.u32 x, [in]; add.u32 x, x, 1; st.u32 [out], x;";
-
-struct Bench : Simulator {
-  explicit Bench(std::uint64_t size = 64) : Simulator(gpu_for("sm_80")) {
-    allocate({.name = "in", .address = kIn, .size = size, .made_by = CallId{3}});
-    allocate({.name = "out", .address = kOut, .size = size});
-  }
-
-  Execution run(const std::string& body, Address in = kIn, Address out = kOut, Call call = {}) {
-    const Kernel kernel({std::make_shared<const Module>(kernel_of(body), "PTX")}, "k");
-    return launch(kernel, launch_of(in, out), call);
-  }
-
-  static simulator::Launch launch_of(Address in, Address out) {
-    const auto bytes = std::bit_cast<std::array<std::uint8_t, 16>>(std::array{in, out});
-    return {.parameters = {bytes.begin(), bytes.end()}};
-  }
-
-  void put(Address at, std::uint32_t word, Call call = {}) {
-    upload(at, std::bit_cast<std::array<std::uint8_t, 4>>(word), call);
-  }
-
-  std::uint32_t get(Address at, Call call = {}) {
-    std::array<std::uint8_t, 4> bytes{};
-    download(bytes, at, call);
-    return std::bit_cast<std::uint32_t>(bytes);
-  }
-
-  Kinds kinds() {
-    Kinds found;
-    for (const Finding& finding : take_findings()) found.push_back(finding.fault.kind);
-    return found;
-  }
-};
 
 TEST_CASE("unwritten bits are followed through launches and copies, and the host reads them as set") {
   Bench gpu;
@@ -153,7 +116,7 @@ TEST_CASE("a module's variables last from launch to launch, and each load of it 
   const LoadedModule two{source, 2};
   Bench gpu;
   gpu.put(gpu.variable(one, "step")->address, 10);
-  for (const LoadedModule& module : {one, two, one}) gpu.launch(Kernel(module, "k"), Bench::launch_of(kIn, kOut));
+  for (const LoadedModule& module : {one, two, one}) gpu.launch(Kernel(module, "k"), gpu.launch_of(kIn, kOut));
   CHECK(gpu.get(gpu.variable(one, "total")->address) == 25);
   CHECK(gpu.get(gpu.variable(two, "total")->address) == 6);
   gpu.unload(one);
@@ -171,7 +134,7 @@ TEST_CASE("a loop that provably never ends is a fault without a step limit") {
 TEST_CASE("a launch that the card would refuse, or that is interrupted, throws") {
   const Kernel kernel({std::make_shared<const Module>(kernel_of(""), "PTX")}, "k");
   Bench gpu;
-  simulator::Launch launch = Bench::launch_of(kIn, kOut);
+  simulator::Launch launch = gpu.launch_of(kIn, kOut);
   launch.shape.shared_bytes = 163 << 10;
   CHECK_THROWS_AS(gpu.launch(kernel, launch), BadInput);
   launch.shape = {.grid = {217, 1, 1}, .block = {1024, 1, 1}};

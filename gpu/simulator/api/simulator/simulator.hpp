@@ -2,6 +2,7 @@
 // It knows nothing of cases. Work runs when it is issued; streams decide only what races.
 #pragma once
 
+#include "provenance/provenance.hpp"
 #include "ptx/entry.hpp"
 #include "simulator/gpu.hpp"
 
@@ -85,6 +86,7 @@ struct Launch {
   // Instructions that the warps of one block may execute. Without it, only a loop that provably never ends is a fault.
   std::optional<std::uint64_t> step_limit;
   bool count_opcodes = false;
+  bool traces_addresses = false;  // The first stray or misaligned access of each line says how its address was made.
   const std::atomic<bool>* interrupt = nullptr;  // Once it is true, the launch throws Interrupted.
 };
 
@@ -106,6 +108,7 @@ struct Finding {
   std::optional<CallId> rival;  // The other call of a race between streams.
   std::optional<CallId> allocated_by;
   std::optional<CallId> freed_by;
+  std::optional<Provenance> address;
 };
 
 using LoadsByWidth = std::array<std::uint64_t, 6>;  // Of 1, 2, 4, 8, 16 and 32 bytes.
@@ -149,6 +152,11 @@ class Simulator {
   void peek(Address address, std::uint64_t offset, std::span<std::uint8_t> into, std::uint8_t unwritten_as) const;
   std::vector<Range> touched(Address address) const;  // In order. It covers every byte that was read or written.
   LoadsByWidth loads(Address address) const;
+
+  // From now on, launches record where each value came from, and their findings mean nothing. Only kernels' own writes
+  // are followed, so the host must write nothing in between.
+  void start_tracing();
+  std::optional<Provenance> provenance_of(Range range);  // None if there was too much to record.
 
   // For an allocation that holds a result: it is a fault if a kernel left unwritten bits there that it had copied.
   void require_defined(Address address);

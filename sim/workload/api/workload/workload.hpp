@@ -5,6 +5,8 @@
 
 #include <memory>
 
+#include "provenance/provenance.hpp"
+
 namespace tile_verify::workload {
 
 // A place in some bytes that holds an address, once the buffers have theirs.
@@ -82,11 +84,23 @@ struct Ran {
 
 using Result = std::variant<Ran, NotRun>;
 
+struct Extent {
+  BufferId buffer{};
+  Index offset = 0;
+  Index bytes = 0;
+};
+
 // Runs workloads from any number of threads at once. Throws BadInput for a kernel that the user must correct.
 class Runner {
  public:
   virtual ~Runner() = default;
   virtual std::vector<Result> run_workloads(std::span<const Workload> workloads) const = 0;
+
+  // A simulator can run a workload again, and say where things came from.
+  virtual bool can_trace() const { return false; }
+  // One for each extent, or none at all where there is too much to record.
+  virtual std::vector<Provenance> trace_values(const Workload&, std::span<const Extent>) const { return {}; }
+  virtual std::optional<Provenance> trace_address(const Workload&, const Fault&) const { return {}; }
 };
 
 // Null for a backend that runs only cases.

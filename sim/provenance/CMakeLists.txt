@@ -1,0 +1,3 @@
+add_library(tile_verify_provenance INTERFACE)
+target_include_directories(tile_verify_provenance INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api>)
+target_link_libraries(tile_verify_provenance INTERFACE tile_verify_case)
