@@ -11,6 +11,7 @@ from pathlib import Path
 
 import command_rows
 import oracle_rows
+import simulator_rows
 from row import Bench, Row
 
 
@@ -29,6 +30,9 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row | str]]] = {
     "gguf": command_rows.gguf_check,
     "campaign": command_rows.campaign,
     "ptx": ptx_rows,
+    "pocl": simulator_rows.pocl,
+    "oclgrind": simulator_rows.oclgrind,
+    "scaling": simulator_rows.scaling,
 }
 
 
