@@ -100,7 +100,7 @@ runtime_calls(driver "allocations.cpp;contexts.cpp;handles.cpp;modules.cpp;start
 runtime_front(tile_verify_driver libcuda.so.1 "" $<TARGET_OBJECTS:tile_verify_driver_calls> $<TARGET_OBJECTS:tile_verify_driver_twins>)
 
 functions_in_headers(names cublas cublas_api.h)
-write_unimplemented(cublas_unimplemented.cpp ${names} cublasStrsmBatched)
+write_unimplemented(cublas_unimplemented.cpp ${names} cublasSetEnvironmentMode)  # cuSOLVER names it, and no header.
 runtime_code(tile_verify_cublas_calls OBJECT cublas/calls.cpp cublas/gemm.cpp cublas_unimplemented.cpp)
 target_link_libraries(tile_verify_cublas_calls PRIVATE Eigen3::Eigen)
 

@@ -41,7 +41,7 @@ endfunction()
 
 # The functions of those headers, with their twins for the per-thread default stream.
 function(functions_in_headers result prefix)
-  names_in_headers(plain "[ *(](${prefix}[A-Z][A-Za-z0-9_]*) *[()\n]" ${ARGN})
+  names_in_headers(plain "[ *(\n](${prefix}[A-Z][A-Za-z0-9_]*) *[()\n]" ${ARGN})
   names_in_headers(renamed "#define +(${prefix}[A-Z][A-Za-z0-9_]*) +(${prefix}|__CUDA)" ${ARGN})
   names_in_headers(streamed "API_PTSZ\\((${prefix}[A-Za-z0-9_]+)\\)" ${ARGN})
   names_in_headers(defaulted "API_PTDS\\((${prefix}[A-Za-z0-9_]+)\\)" ${ARGN})

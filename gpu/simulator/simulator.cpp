@@ -154,6 +154,10 @@ bool Simulator::fill(Range range, std::span<const std::uint8_t> pattern, Call ca
   return Transfer(*state_, call, "a memset").fill(range, pattern);
 }
 
+bool Simulator::visit(std::span<const Range> ranges, Visit how, std::string what, Call call) {
+  return Transfer(*state_, call, std::move(what)).visit(ranges, how == Visit::Write ? Touch::Write : Touch::Read);
+}
+
 Execution Simulator::launch(const Kernel& kernel, const Launch& launch, Call call) {
   check_launch(state_->gpu, kernel, launch);
   AddressSpace& memory = state_->memory;

@@ -6,8 +6,6 @@
 namespace tile_verify {
 
 std::string fault_title(const Fault& fault);  // "shared race in softmax"
-std::string fault_text(const runtime::ProgramFault& found);
-std::string gap_text(const runtime::Gap& gap);
 std::string program_summary(const ProgramReport& report);
 
 }  // namespace tile_verify

@@ -50,6 +50,8 @@ cudaError_t run_call(Device& device, CallBody body) {
     return gap(error.what(), error.status);
   } catch (const BadInput& error) {
     return gap(error.what(), cudaErrorInvalidPtx);
+  } catch (const simulator::Interrupted&) {
+    return gap("a launch was interrupted", cudaErrorLaunchFailure);
   } catch (const std::bad_alloc&) {
     return gap("this machine has not enough memory to simulate it", cudaErrorMemoryAllocation);
   } catch (const std::exception& error) {
@@ -89,10 +91,14 @@ void Device::reset() {
 cudaError_t call_device(CallBody body, const char* name) noexcept {
   Device* device = the_device();
   if (device == nullptr) return cudaErrorInitializationError;
-  const std::lock_guard lock(device->mutex);
+  std::unique_lock lock(device->mutex);
   calling = name;
   const cudaError_t status = run_call(*device, body);
   device->collect_findings();
+  if (device->after_trouble && device->recorder.has_trouble()) {
+    lock.unlock();
+    device->after_trouble();
+  }
   return status;
 }
 

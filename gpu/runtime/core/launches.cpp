@@ -89,7 +89,8 @@ simulator::Launch checked_launch(Device& device, const Function& function, const
   simulator::Launch launch{.shape = {request.grid, request.block, static_cast<std::uint32_t>(request.shared_bytes)},
                            .parameters = parameters_of(kernel.entry(), request),
                            .cooperative = request.cooperative,
-                           .step_limit = device.step_limit};
+                           .step_limit = device.step_limit,
+                           .interrupt = &device.interrupt};
   for (const cudaLaunchAttribute& attribute : request.attributes) apply(device, attribute, launch);
   ptx::check_shape(kernel.entry(), launch.shape);
   return launch;
@@ -99,6 +100,7 @@ simulator::Launch checked_launch(Device& device, const Function& function, const
 
 void execute(Device& device, const simulator::Kernel& kernel, const simulator::Launch& launch,
              simulator::Call call) try {
+  device.interrupt = false;
   const simulator::Execution execution = device.simulator.launch(kernel, launch, call);
   std::fwrite(execution.printed.data(), 1, execution.printed.size(), stdout);
   for (const std::string& note : execution.notes) device.recorder.record(Note{note});

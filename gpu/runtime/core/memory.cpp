@@ -51,10 +51,11 @@ void Memory::add(Block block, simulator::Allocation allocation) {
 // The host's own writes cannot be seen, so what it can reach counts as written.
 Address Memory::allocate(MemoryKind kind, std::uint64_t size, unsigned flags, simulator::CallId call) {
   if (size == 0) return 0;
-  const auto backing = kind == MemoryKind::Device ? nullptr : host_pages(size);
-  const Address start = backing ? address_of(backing.get()) : take_addresses(size);
+  const bool is_reachable = kind != MemoryKind::Device;
+  const auto backing = is_reachable || backs_device_memory ? host_pages(size) : nullptr;
+  const Address start = is_reachable ? address_of(backing.get()) : take_addresses(size);
   add({kind, flags, backing},
-      {.address = start, .size = size, .backing = backing.get(), .written = backing != nullptr, .made_by = call});
+      {.address = start, .size = size, .backing = backing.get(), .written = is_reachable, .made_by = call});
   return start;
 }
 

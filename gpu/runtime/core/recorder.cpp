@@ -10,8 +10,8 @@
 namespace tile_verify::runtime {
 
 simulator::CallId Recorder::identify(std::string name) {
-  const auto [site, is_new] =
-      ids_.try_emplace({std::move(name), host_stack()}, static_cast<simulator::CallId>(sites_.size()));
+  const auto [site, is_new] = ids_.try_emplace({std::move(name), keeps_frames ? host_stack() : std::vector<void*>{}},
+                                               static_cast<simulator::CallId>(sites_.size()));
   if (is_new) sites_.push_back(&site->first);
   return site->second;
 }

@@ -124,6 +124,43 @@ bool Transfer::copy(Address to, Address from, std::uint64_t size) {
   return true;
 }
 
+void Transfer::visit_page(Area& area, Page& page, const PageSet& touched, Touch how) {
+  for (const Footprint& earlier : page.footprints) {
+    if (!conflict(earlier.touch, how) || device_.streams.precedes_current(*earlier.work)) continue;
+    for (std::uint64_t i = page.begin; i < page.end && !has_raced_; ++i) {
+      if (earlier.bytes.has(i) && touched.has(i)) report_race(area, {page.address + i, 1}, earlier);
+    }
+  }
+  page.leave_footprint(device_.streams, how, touched);
+  if (writes(how)) {
+    page.unwritten.remove(touched);
+  } else if (page.unwritten.meets(touched)) {
+    page.read(page.begin, page.bytes(), 0xFF);
+  }
+}
+
+// A strided view has many ranges in a page, which leave one footprint together.
+bool Transfer::visit(std::span<const Range> ranges, Touch how) {
+  constexpr std::uint64_t kMostBytesPaged = 256 << 20;
+  std::uint64_t bytes = 0;
+  for (const Range range : ranges) {
+    if (!is_live(range, writes(how) ? FaultKind::StrayWrite : FaultKind::StrayRead)) return false;
+    bytes += range.size;
+  }
+  if (bytes == 0) return true;
+  Area& area = *device_.memory.nearest(ranges.front().address);
+  const bool makes_pages = writes(how) || bytes <= kMostBytesPaged;
+  std::map<Address, PageSet> touched;
+  for (const Range range : ranges) {
+    for_page_parts(range, [&](Address at, std::uint64_t size) {
+      const std::uint64_t offset = at % kPageBytes;
+      if (makes_pages || area.existing_page_at(at)) touched[at - offset].add(offset, offset + size);
+    });
+  }
+  for (const auto& [start, set] : touched) visit_page(area, area.page_at(start), set, how);
+  return true;
+}
+
 void Transfer::check_whole(Area& area) {
   if (area.cleared_by() && !device_.streams.precedes_current(*area.cleared_by())) {
     report_race(area, {area.address, area.size}, {area.cleared_by(), Touch::Write});

@@ -22,6 +22,7 @@ class Transfer {
   bool download(std::span<std::uint8_t> into, Address from, Purpose purpose);
   bool copy(Address to, Address from, std::uint64_t size);
   bool fill(Range range, std::span<const std::uint8_t> pattern);
+  bool visit(std::span<const Range> ranges, Touch how);
   void free(Area& area);
 
  private:
@@ -30,6 +31,7 @@ class Transfer {
   void for_pages(Range range, const Action& action);
   void write(Area& area, Page& page, Range part, const std::uint8_t* bytes);
   void touch(Area& area, Page& page, Range part, Touch how, const std::uint8_t* bytes = nullptr);
+  void visit_page(Area& area, Page& page, const PageSet& touched, Touch how);
   void check_whole(Area& area);
   void report_race(const Area& area, Range part, const Footprint& rival);
   Finding& report(FaultKind kind, const Area* area, Range range, std::string_view detail);

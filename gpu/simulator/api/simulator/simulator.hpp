@@ -116,6 +116,8 @@ using LoadsByWidth = std::array<std::uint64_t, 6>;  // Of 1, 2, 4, 8, 16 and 32 
 // What a download is for. Arithmetic on unwritten bits is a fault, and a copy of them is not.
 enum class Purpose : std::uint8_t { Copy, Compute };
 
+enum class Visit : std::uint8_t { Read, Write };
+
 // For one thread at a time.
 class Simulator {
  public:
@@ -138,6 +140,9 @@ class Simulator {
   bool download(std::span<std::uint8_t> into, Address from, Call call, Purpose purpose = Purpose::Copy);
   bool copy(Address to, Address from, std::uint64_t size, Call call);  // Unwritten bits stay so.
   bool fill(Range range, std::span<const std::uint8_t> pattern, Call call);
+  // For work that the host does in one allocation's backing: before it reads these ranges, which then shows it
+  // unwritten bits as set, and after it has written them. A read of over 256 MiB sees only the pages touched before.
+  bool visit(std::span<const Range> ranges, Visit how, std::string what, Call call);
 
   // Throws BadInput for a launch that a driver would refuse, and ptx::Unsupported for one that gets no verdict.
   Execution launch(const Kernel& kernel, const Launch& launch, Call call = {});

@@ -22,6 +22,8 @@ struct ProgramReport {
   std::string reason() const;  // For that status. Empty for a pass.
 };
 
+std::string fault_text(const runtime::ProgramFault& found);
+std::string gap_text(const runtime::Gap& gap);
 std::string program_text(const ProgramReport& report);
 std::string program_json(const ProgramReport& report);
 std::string program_junit(const ProgramReport& report);

@@ -30,7 +30,9 @@ struct Device {
   Mappings mappings{memory};
   Modules modules{simulator, recorder, gpu.architecture};
   unsigned flags = cudaDeviceMapHost;
-  std::map<int, std::size_t> limits;  // Those that were set, by cudaLimit.
+  std::map<int, std::size_t> limits;    // Those that were set, by cudaLimit.
+  std::atomic<bool> interrupt = false;  // It ends the launch under way, which is then a gap.
+  std::function<void()> after_trouble;  // Follows a call, unlocked, while the recorder holds a fault or a gap.
 };
 
 // Borrows a lambda. Unlike std::function, it costs each of some hundred calls next to nothing to compile.

@@ -68,6 +68,8 @@ class Memory {
   void copy(Address to, Address from, std::uint64_t size, simulator::Call call);
   void fill(simulator::Range range, std::span<const std::uint8_t> pattern, simulator::Call call);
 
+  bool backs_device_memory = false;  // With host pages, for a caller that works on them: see Simulator::visit.
+
  private:
   std::uint64_t piece_at(Address address, std::uint64_t size) const;
 

@@ -21,6 +21,9 @@ class Recorder {
 
   // All since the last time, for a caller in this process. A journal loses nothing by it.
   Tally take();
+  bool has_trouble() const { return !tally_.faults.empty() || !tally_.gaps.empty(); }
+
+  bool keeps_frames = true;  // An interpreter has no use for them, and naming them reads every library's symbols.
 
  private:
   using Site = std::pair<std::string, std::vector<void*>>;

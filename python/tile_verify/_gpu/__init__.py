@@ -1,0 +1,1 @@
+"""The simulated GPU under PyTorch and Triton."""
