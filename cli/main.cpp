@@ -5,8 +5,8 @@
 
 #include "commands.hpp"
 #include "numbers.hpp"
-#include "runtime/settings.hpp"
 #include "outputs.hpp"
+#include "runtime/settings.hpp"
 #include "signals.hpp"
 #include "support/escape.hpp"
 

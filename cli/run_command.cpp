@@ -35,7 +35,8 @@ void refuse_shared_names(const RunArguments& arguments) {
   const std::string program = find_program(arguments.words[0]).value_or("");
   refuse_to_overwrite(program, arguments.write_allow);
   for (const std::string& report : {arguments.junit, arguments.json}) {
-    for (const std::string& other : {program, arguments.allow, arguments.write_allow}) refuse_to_overwrite(other, report);
+    for (const std::string& other : {program, arguments.allow, arguments.write_allow})
+      refuse_to_overwrite(other, report);
   }
 }
 
@@ -58,7 +59,8 @@ Exit run_program_command(const RunArguments& arguments) {
   catch_interrupts();
   const ProgramReport report = run_cuda_program(run);
   fmt::print(stderr, "{}", program_text(report));
-  const Exit exit = files.write(exit_of(report.status()), [&] { return program_junit(report); }, [&] { return program_json(report); });
+  const Exit exit = files.write(
+      exit_of(report.status()), [&] { return program_junit(report); }, [&] { return program_json(report); });
   if (recorder) {
     recorder->keep(report.allowances);
     for (const runtime::ProgramFault& found : report.events.faults) recorder->record(found.fault);

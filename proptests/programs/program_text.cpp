@@ -38,7 +38,9 @@ std::string faults_text(std::span<const runtime::ProgramFault> faults) {
     const Index alike = std::ranges::count_if(faults, is_alike);
     if (alike > 0 && &*std::ranges::find_if(faults, is_alike) != &found) continue;
     text += fault_text(found);
-    if (alike > 1) text += lines_text({{"also", "at " + count_text(alike - 1, "more line") + " of PTX; -lineinfo would name the source's"}});
+    if (alike > 1)
+      text += lines_text(
+          {{"also", "at " + count_text(alike - 1, "more line") + " of PTX; -lineinfo would name the source's"}});
   }
   return text;
 }

@@ -13,10 +13,11 @@ void decode_by_type(Instruction& in) {
 std::unordered_map<std::string_view, Decode> all_mnemonics() {
   std::unordered_map<std::string_view, Decode> all;
   for (const auto family :
-       {integer_mnemonics(), bit_mnemonics(), video_mnemonics(), float_mnemonics(), comparison_mnemonics(),
-        conversion_mnemonics(), memory_mnemonics(), copy_mnemonics(), atomic_mnemonics(), fence_mnemonics(),
-        warp_mnemonics(), matrix_mnemonics(), mma_mnemonics(), wmma_mnemonics(), wgmma_mnemonics(), tcgen05_mnemonics(),
-        mbarrier_mnemonics(), cluster_mnemonics(), tensor_map_mnemonics(), system_mnemonics()}) {
+       {integer_mnemonics(),    bit_mnemonics(),        video_mnemonics(),      float_mnemonics(),
+        comparison_mnemonics(), conversion_mnemonics(), memory_mnemonics(),     copy_mnemonics(),
+        atomic_mnemonics(),     fence_mnemonics(),      warp_mnemonics(),       matrix_mnemonics(),
+        mma_mnemonics(),        wmma_mnemonics(),       wgmma_mnemonics(),      tcgen05_mnemonics(),
+        mbarrier_mnemonics(),   cluster_mnemonics(),    tensor_map_mnemonics(), system_mnemonics()}) {
     for (const Mnemonic& each : family) {
       if (!all.emplace(each.name, each.decode).second) all[each.name] = decode_by_type;
     }

@@ -48,9 +48,14 @@ Outcome resident_product(const std::string& kernel, const RecordedForm& form, in
   Outcome outcome{drawn(parts[2], trial, 2, 64, 8)};
   std::vector<std::uint32_t> words(std::size_t{128} * 8);
   for (int i = 0; i < 512; ++i) words[i / 128 * 256 + i % 128] = static_cast<std::uint32_t>(outcome.sums[i / 8][i % 8]);
-  const auto code_of = [](const std::string& type) { return type == "tf32" ? 2U : type == "bf16" || type == "e5m2" ? 1U : 0U; };
-  const std::uint32_t description = (parts[2] == "f32" ? 1U : 0U) << 4 | code_of(parts[3]) << 7 | code_of(parts[4]) << 10 | 1U << 17 | 4U << 24;
-  outcome.faults = launch_ptx(replaced(kernel, "KIND", parts[1]), "k", {.block = {128}}, {ptx_input(factors), ptx_output(words), description}).faults;
+  const auto code_of = [](const std::string& type) {
+    return type == "tf32" ? 2U : type == "bf16" || type == "e5m2" ? 1U : 0U;
+  };
+  const std::uint32_t description =
+      (parts[2] == "f32" ? 1U : 0U) << 4 | code_of(parts[3]) << 7 | code_of(parts[4]) << 10 | 1U << 17 | 4U << 24;
+  outcome.faults = launch_ptx(replaced(kernel, "KIND", parts[1]), "k", {.block = {128}},
+                              {ptx_input(factors), ptx_output(words), description})
+                       .faults;
   for (int i = 0; i < 512; ++i) outcome.sums[i / 8][i % 8] = words[i / 128 * 256 + i % 128];
   return outcome;
 }
@@ -79,7 +84,8 @@ TEST_CASE("each misuse of tensor memory is named") {
       {"[base], a, b", "[base+28], a, b", "column 32 of tensor memory is not allocated"},
       {"at, %tid.x, 96", "at, %tid.x, 64", "this warp reaches only lanes 32 to 63"},
       {"@first_warp tcgen05.dealloc", "//", "still allocated"},
-      {"@first_warp tcgen05.alloc", "@first_warp tcgen05.alloc.cta_group::1.sync.aligned.b32 [slot], 512; @first_warp tcgen05.alloc",
+      {"@first_warp tcgen05.alloc",
+       "@first_warp tcgen05.alloc.cta_group::1.sync.aligned.b32 [slot], 512; @first_warp tcgen05.alloc",
        "waits for good for more tensor memory"},
   }));
   const Outcome outcome = resident_product(replaced(kResidentProduct, part, with), recorded_forms("tcgen05").at(0), 0);

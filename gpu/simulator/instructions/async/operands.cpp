@@ -53,7 +53,8 @@ void finish_poll(Warp& warp, const Op& op, Mask lanes, Mask passed, const Mbarri
 std::uint64_t uniform_value(Warp& warp, const Op& op, Slot slot, Mask lanes) {
   warp.use(slot, lanes, Use::Address, op);
   if (!is_uniform(warp[slot], lanes)) {
-    warp.machine.findings.end_launch(FaultKind::Trap, warp.actor(first_lane(lanes), op), "its lanes give different addresses");
+    warp.machine.findings.end_launch(FaultKind::Trap, warp.actor(first_lane(lanes), op),
+                                     "its lanes give different addresses");
   }
   return warp[slot][first_lane(lanes)];
 }

@@ -19,7 +19,9 @@ struct Description {
   bool is_scaled() const { return kind >= kScaledBytes; }
   u32 rows() const { return is_scaled() ? field(27, 2) << 7 : field(24, 5) << 4; }
   u32 columns() const { return field(17, 6) << 3; }
-  Type result() const { return is_scaled() ? Type::F32 : std::array{Type::F16, Type::F32, Type::S32, Type::Pred}[field(4, 2)]; }
+  Type result() const {
+    return is_scaled() ? Type::F32 : std::array{Type::F16, Type::F32, Type::S32, Type::Pred}[field(4, 2)];
+  }
 
   // None for one that is invalid, or padded in shared memory.
   std::optional<Coding> coding(int operand) const {
@@ -28,13 +30,15 @@ struct Description {
     if (kind >= kMxNibbles) return code == 1 ? std::optional(Coding{Type::E2M1, 4}) : std::nullopt;
     if (code > 1) return std::nullopt;
     if (kind == kHalves) return Coding{code == 0 ? Type::F16 : Type::BF16, 16};
-    return kind == kIntegers ? Coding{code == 0 ? Type::U8 : Type::S8, 8} : Coding{code == 0 ? Type::E4M3 : Type::E5M2, 8};
+    return kind == kIntegers ? Coding{code == 0 ? Type::U8 : Type::S8, 8}
+                             : Coding{code == 0 ? Type::E4M3 : Type::E5M2, 8};
   }
 
   bool is_implemented() const {
     const bool has_its_result = kind == kIntegers ? result() == Type::S32 : is_float(result());
     return coding(0) && coding(1) && has_its_result && field(2, 1) == 0 && field(31, 1) == 0 &&
-           (rows() == 64 || rows() == 128) && columns() >= 8 && columns() <= 256 && (kind < kMxNibbles || field(15, 2) == 0);
+           (rows() == 64 || rows() == 128) && columns() >= 8 && columns() <= 256 &&
+           (kind < kMxNibbles || field(15, 2) == 0);
   }
 };
 
@@ -44,7 +48,8 @@ class ResidentProduct {
   ResidentProduct(Warp& warp, const Op& op, int lane)
       : warp_(warp), op_(op), lane_(lane), what_{op.mode.variant, static_cast<u32>(operand(kDescription))} {
     if (what_.is_implemented()) return;
-    throw Unsupported(fmt::format("the instruction descriptor {:#x} is not implemented ({})", what_.bits, warp.machine.program.describe(op.site)));
+    throw Unsupported(fmt::format("the instruction descriptor {:#x} is not implemented ({})", what_.bits,
+                                  warp.machine.program.describe(op.site)));
   }
 
   void run() {
@@ -60,7 +65,8 @@ class ResidentProduct {
         if ((operand(kAddsSums) & 1) != 0) load(block, corner);
         for (int row = 0; row < kLines; ++row) {
           if (what_.kind >= kMxNibbles) {
-            accumulate_groups(block.sums[row], rows[down].factor, rows[down].scales, row, columns.factor, columns.scales);
+            accumulate_groups(block.sums[row], rows[down].factor, rows[down].scales, row, columns.factor,
+                              columns.scales);
           } else {
             accumulate(block.sums[row], rows[down].factor, row, columns.factor, how);
           }
@@ -96,7 +102,8 @@ class ResidentProduct {
     const u32 first_byte = what_.field(which == 0 ? 29 : 4, 2);
     LineScales scales{.count = static_cast<int>(op_.immediate), .are_e4m3 = what_.field(23, 1) == 0};
     for (u32 line = first; line < first + kLines; ++line) {
-      const TensorAddress at = TensorAddress::of(operand(kScalesOfA + which)) + TensorAddress{which == 0 ? line : line % 32, line / 32};
+      const TensorAddress at =
+          TensorAddress::of(operand(kScalesOfA + which)) + TensorAddress{which == 0 ? line : line % 32, line / 32};
       const TensorMemory::Word word = memory_.read(warp_, actor_, agent_, at);
       scales.words[line - first] = word.bits >> 8 * first_byte;
       scales.taints[line - first] = {word.taint.bits >> 8 * first_byte, word.taint.origin};
@@ -111,11 +118,13 @@ class ResidentProduct {
     into.depth = static_cast<int>(kWords * each);
     into.is_suspect = false;
     for (u32 i = 0; i < kLines * kWords; ++i) {
-      const TensorMemory::Word word = memory_.read(warp_, actor_, agent_, corner + TensorAddress{i / kWords, i % kWords});
+      const TensorMemory::Word word =
+          memory_.read(warp_, actor_, agent_, corner + TensorAddress{i / kWords, i % kWords});
       for (u32 part = 0; part < each; ++part) {
         const auto [k, line] = std::pair<int, int>{i % kWords * each + part, i / kWords};
         codes[k][line] = word.bits >> part * coding.bits;
-        if ((word.taint.bits >> part * coding.bits & low_bits(coding.bits)) != 0) into.suspect(k, line, word.taint.origin);
+        if ((word.taint.bits >> part * coding.bits & low_bits(coding.bits)) != 0)
+          into.suspect(k, line, word.taint.origin);
       }
     }
     into.decode(codes, into.depth, coding);
@@ -124,8 +133,10 @@ class ResidentProduct {
   void load(Accumulator& block, TensorAddress corner) {
     const Type type = what_.result();
     for (u32 i = 0; i < kLines * kLines; ++i) {
-      const TensorMemory::Word word = memory_.read(warp_, actor_, std::nullopt, corner + TensorAddress{i / kLines, i % kLines});
-      block.sums[i / kLines][i % kLines] = type == Type::S32 ? static_cast<s32>(word.bits) : widened(format_of(type), word.bits);
+      const TensorMemory::Word word =
+          memory_.read(warp_, actor_, std::nullopt, corner + TensorAddress{i / kLines, i % kLines});
+      block.sums[i / kLines][i % kLines] =
+          type == Type::S32 ? static_cast<s32>(word.bits) : widened(format_of(type), word.bits);
       if ((word.taint.bits & low_bits(bits_of(type))) == 0) continue;
       block.origins[i / kLines][i % kLines] = word.taint.origin;
     }
@@ -135,8 +146,10 @@ class ResidentProduct {
     const Type type = what_.result();
     for (u32 i = 0; i < kLines * kLines; ++i) {
       const double sum = block.sums[i / kLines][i % kLines];
-      const u64 bits = type != Type::S32 ? narrowed(format_of(type), sum, Rounding::NearestEven)
-                                         : static_cast<s64>(what_.field(3, 1) != 0 ? std::clamp<double>(sum, INT32_MIN, INT32_MAX) : sum);
+      const u64 bits =
+          type != Type::S32
+              ? narrowed(format_of(type), sum, Rounding::NearestEven)
+              : static_cast<s64>(what_.field(3, 1) != 0 ? std::clamp<double>(sum, INT32_MIN, INT32_MAX) : sum);
       const Origin origin = block.origins[i / kLines][i % kLines];
       memory_.write(warp_, actor_, agent_, corner + TensorAddress{i / kLines, i % kLines},
                     {static_cast<u32>(bits), {origin == Origin::None ? 0 : low_bits(32), computed(origin)}});
@@ -156,7 +169,8 @@ void require_no_mask(Warp& warp, const Op& op, Mask lanes) {
   use_as_addresses(warp, op, lanes);
   for (const Slot word : op.sources()) {
     if (static_cast<u32>(warp[word][first_lane(lanes)]) == 0) continue;
-    throw Unsupported(fmt::format("a mask of output lanes is not implemented ({})", warp.machine.program.describe(op.site)));
+    throw Unsupported(
+        fmt::format("a mask of output lanes is not implemented ({})", warp.machine.program.describe(op.site)));
   }
 }
 
@@ -168,7 +182,8 @@ void multiply_resident(Warp& warp, const Op& op, Mask lanes) {
 }  // namespace
 
 void decode_resident_product(Instruction& in) {
-  const u8 kind = in.require_one_of({"kind::f16", "kind::tf32", "kind::f8f6f4", "kind::i8", "kind::mxf8f6f4", "kind::mxf4", "kind::mxf4nvf4"});
+  const u8 kind = in.require_one_of(
+      {"kind::f16", "kind::tf32", "kind::f8f6f4", "kind::i8", "kind::mxf8f6f4", "kind::mxf4", "kind::mxf4nvf4"});
   in.ignore({"collector::a::fill", "collector::a::use", "collector::a::lastuse", "collector::a::discard"});
   const bool is_scaled = kind >= kScaledBytes;
   in.require(in.take("block_scale") == is_scaled);
@@ -178,8 +193,8 @@ void decode_resident_product(Instruction& in) {
   const std::size_t predicate = is_scaled ? 6 : in.operand_count() > 5 && in.terms_in(4) > 1 ? 5 : 4;
   in.require(in.operand_count() == predicate + 1);
   const bool has_a_in_shared = !in.is_address(1);
-  Slots sources{tensor_address(in, 0), has_a_in_shared ? in.source(1, Type::B64) : tensor_address(in, 1), in.source(2, Type::B64),
-                in.source(3, Type::B32), in.source(predicate, Type::Pred)};
+  Slots sources{tensor_address(in, 0), has_a_in_shared ? in.source(1, Type::B64) : tensor_address(in, 1),
+                in.source(2, Type::B64), in.source(3, Type::B32), in.source(predicate, Type::Pred)};
   if (is_scaled) sources.insert(sources.end(), {tensor_address(in, 4), tensor_address(in, 5)});
   if (predicate == 5) in.execute(require_no_mask, {}, in.sources(4, Type::B32, in.terms_in(4)));
   if (kind != kIntegers) in.remark(Remark::Kind::Approximate);

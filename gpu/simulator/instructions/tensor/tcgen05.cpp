@@ -13,7 +13,8 @@ u32 checked_columns(Warp& warp, const Op& op, Slot slot, Mask lanes) {
   matrix::require_whole_warp(warp, op, lanes);
   const auto columns = static_cast<u32>(uniform_value(warp, op, slot, lanes));
   if (!std::has_single_bit(columns) || columns < 32 || columns > TensorMemory::kColumns) {
-    warp.machine.findings.end_launch(FaultKind::Trap, warp.actor(0, op), fmt::format("{} columns is no power of two from 32 to 512", columns));
+    warp.machine.findings.end_launch(FaultKind::Trap, warp.actor(0, op),
+                                     fmt::format("{} columns is no power of two from 32 to 512", columns));
   }
   return columns;
 }
@@ -21,12 +22,14 @@ u32 checked_columns(Warp& warp, const Op& op, Slot slot, Mask lanes) {
 void allocate_columns(Warp& warp, const Op& op, Mask lanes) {
   TensorMemory& memory = tensor_memory_of(warp);
   const Actor actor = warp.actor(0, op);
-  if (!memory.may_allocate) warp.machine.findings.end_launch(FaultKind::Trap, actor, "the block has relinquished its permit");
+  if (!memory.may_allocate)
+    warp.machine.findings.end_launch(FaultKind::Trap, actor, "the block has relinquished its permit");
   const std::optional<u32> first = memory.allocate(actor, checked_columns(warp, op, op.source(1), lanes));
   if (first) {
     Datum address;
     address.set(0, kWordBytes, *first, {});
-    write(warp, actor, place_of(StateSpace::Generic, uniform_value(warp, op, op.source(0), lanes)), kWordBytes, address);
+    write(warp, actor, place_of(StateSpace::Generic, uniform_value(warp, op, op.source(0), lanes)), kWordBytes,
+          address);
     warp.views.synchronize_warp();
   }
   finish_poll(warp, op, lanes, first ? lanes : 0, nullptr, "more tensor memory than there is");
@@ -35,7 +38,8 @@ void allocate_columns(Warp& warp, const Op& op, Mask lanes) {
 void free_columns(Warp& warp, const Op& op, Mask lanes) {
   const u32 columns = checked_columns(warp, op, op.source(1), lanes);
   warp.views.synchronize_warp();
-  tensor_memory_of(warp).free(warp, warp.actor(0, op), TensorAddress::of(uniform_value(warp, op, op.source(0), lanes)).column, columns);
+  tensor_memory_of(warp).free(warp, warp.actor(0, op),
+                              TensorAddress::of(uniform_value(warp, op, op.source(0), lanes)).column, columns);
   ++warp.machine.stores;
 }
 
@@ -59,29 +63,34 @@ void move_registers(Warp& warp, const Op& op, Mask lanes) {
   const TensorAddress start = TensorAddress::of(uniform_value(warp, op, op.source(0), lanes));
   const u32 own = warp.index() % kWarpsInAGroup * kWarpSize;
   if (start.lane < own || start.lane + (op.mode.variant == k32x32 ? 32 : 16) > own + kWarpSize) {
-    warp.machine.findings.end_launch(FaultKind::Trap, warp.actor(0, op),
-                                     fmt::format("this warp reaches only lanes {} to {} of tensor memory", own, own + 31));
+    warp.machine.findings.end_launch(
+        FaultKind::Trap, warp.actor(0, op),
+        fmt::format("this warp reaches only lanes {} to {} of tensor memory", own, own + 31));
   }
   const bool loads = op.result_count != 0;
   const std::span<const Slot> slots = loads ? op.results() : op.sources().subspan(1, op.source_count - 2);
   TensorMemory& memory = tensor_memory_of(warp);
-  const BlockId agent = agent_in(loads ? tensor_agents_of(warp).loads : tensor_agents_of(warp).stores, warp, Agent::BulkCopy);
+  const BlockId agent =
+      agent_in(loads ? tensor_agents_of(warp).loads : tensor_agents_of(warp).stores, warp, Agent::BulkCopy);
   const u32 bits = bits_of(op.mode.type);
   for (u32 r = 0; r < slots.size(); ++r) {
     for (const int lane : LanesOf{lanes}) {
       const TensorAddress place = place_in_shape(op.mode.variant, lane, r);
-      TensorAddress at = start + TensorAddress{place.lane, static_cast<u32>(place.column * (32 / bits) + lane / 16 * op.immediate)};
+      TensorAddress at =
+          start + TensorAddress{place.lane, static_cast<u32>(place.column * (32 / bits) + lane / 16 * op.immediate)};
       u64 value = 0;
       Taint taint;
       for (u32 shift = 0; shift < 32; shift += bits, ++at.column) {
         if (loads) {
           const TensorMemory::Word word = memory.read(warp, warp.actor(lane, op), agent, at);
           value |= (word.bits & low_bits(bits)) << shift;
-          taint = {taint.bits | (word.taint.bits & low_bits(bits)) << shift, warp.machine.findings.merge(taint.origin, word.taint.origin)};
+          taint = {taint.bits | (word.taint.bits & low_bits(bits)) << shift,
+                   warp.machine.findings.merge(taint.origin, word.taint.origin)};
         } else {
           const Taint whole = warp.taint(slots[r], lane);
           memory.write(warp, warp.actor(lane, op), agent, at,
-                       {static_cast<u32>(warp[slots[r]][lane] >> shift & low_bits(bits)), {whole.bits >> shift & low_bits(bits), whole.origin}});
+                       {static_cast<u32>(warp[slots[r]][lane] >> shift & low_bits(bits)),
+                        {whole.bits >> shift & low_bits(bits), whole.origin}});
         }
       }
       if (loads) warp.put(slots[r], lane, value, taint);
@@ -92,7 +101,8 @@ void move_registers(Warp& warp, const Op& op, Mask lanes) {
 // `variant` is 1 for stores.
 void wait_for_moves(Warp& warp, const Op& op, Mask lanes) {
   matrix::require_whole_warp(warp, op, lanes);
-  const std::optional<BlockId> agent = op.mode.variant == 0 ? tensor_agents_of(warp).loads : tensor_agents_of(warp).stores;
+  const std::optional<BlockId> agent =
+      op.mode.variant == 0 ? tensor_agents_of(warp).loads : tensor_agents_of(warp).stores;
   if (agent) warp.views.learn(lanes, Knowledge::of_block(*agent, warp.machine.clock.tick()));
 }
 
@@ -108,15 +118,18 @@ void copy_from_shared(Warp& warp, const Op& op, Mask lanes) {
       Datum datum;
       from.read_piece(warp, actor, agent, from.offset_of(row % op.mode.variant, piece), kPieceBytes, datum);
       for (int at = 0; at < kPieceBytes; at += kWordBytes) {
-        const TensorAddress to = TensorAddress::of(warp[op.source(0)][lane]) + TensorAddress{row, 4 * piece + at / kWordBytes};
-        tensor_memory_of(warp).write(warp, actor, agent, to,
-                                     {static_cast<u32>(datum.value(at, kWordBytes)), datum.taint_of(at, kWordBytes, warp.machine.findings)});
+        const TensorAddress to =
+            TensorAddress::of(warp[op.source(0)][lane]) + TensorAddress{row, 4 * piece + at / kWordBytes};
+        tensor_memory_of(warp).write(
+            warp, actor, agent, to,
+            {static_cast<u32>(datum.value(at, kWordBytes)), datum.taint_of(at, kWordBytes, warp.machine.findings)});
       }
     }
   }
 }
 
-// The products have been made, so their arrival is due at once. `variant` is 1 where a mask of ranks follows the mbarrier.
+// The products have been made, so their arrival is due at once. `variant` is 1 where a mask of ranks follows the
+// mbarrier.
 void commit_to_mbarrier(Warp& warp, const Op& op, Mask lanes) {
   use_as_addresses(warp, op, lanes);
   for (const int lane : LanesOf{lanes}) {
@@ -131,7 +144,8 @@ void commit_to_mbarrier(Warp& warp, const Op& op, Mask lanes) {
     };
     const Place place = place_in(warp, op.source(0), lane);
     if (op.mode.variant == 0) signal(place);
-    for (const int rank : LanesOf{static_cast<u16>(warp[op.source(1)][lane])}) signal(in_block_of_rank(warp, actor, place, rank));
+    for (const int rank : LanesOf{static_cast<u16>(warp[op.source(1)][lane])})
+      signal(in_block_of_rank(warp, actor, place, rank));
   }
 }
 
@@ -145,7 +159,8 @@ void decode_register_move(Instruction& in, bool loads) {
   Slots sources = loads ? Slots{} : in.sources(in.operand_count() - 1, Type::B32, count);
   sources.insert(sources.begin(), tensor_address(in, loads ? 1 : 0));
   const auto split = static_cast<u16>(shape == k16x32Twice ? in.literal(loads ? 2 : 1) : 0);
-  in.collective(move_registers, loads ? in.results(0, count) : Slots{}, sources, in.constant(kAllLanes), mode).immediate = split;
+  in.collective(move_registers, loads ? in.results(0, count) : Slots{}, sources, in.constant(kAllLanes), mode)
+      .immediate = split;
 }
 
 void decode_whole_warp_form(Instruction& in) {
@@ -178,7 +193,8 @@ void decode_tcgen05(Instruction& in) {
     in.require(in.take("mbarrier::arrive::one") && in.take("b64"));
     const bool multicasts = in.take("multicast::cluster");
     in.expect_operands(multicasts ? 2 : 1);
-    in.execute(commit_to_mbarrier, {}, {generic_address(in, 0, in.take_space()), multicasts ? in.source(1, Type::U16) : kZero},
+    in.execute(commit_to_mbarrier, {},
+               {generic_address(in, 0, in.take_space()), multicasts ? in.source(1, Type::U16) : kZero},
                {.variant = multicasts});
     return;
   }
@@ -187,7 +203,8 @@ void decode_tcgen05(Instruction& in) {
   const u8 shape = in.require_one_of({"32x128b", "128x128b", "128x256b"});
   in.require(in.take("cp") && in.take("warpx4") == (shape == 0));
   in.expect_operands(2);
-  in.execute(copy_from_shared, {}, {tensor_address(in, 0), in.source(1, Type::B64)}, {.variant = static_cast<u8>(shape == 0 ? 32 : 128)})
+  in.execute(copy_from_shared, {}, {tensor_address(in, 0), in.source(1, Type::B64)},
+             {.variant = static_cast<u8>(shape == 0 ? 32 : 128)})
       .immediate = shape == 2 ? 2 : 1;
 }
 
@@ -204,7 +221,8 @@ TensorMemory& tensor_memory_of(Warp& warp) {
 SharedMatrix fifth_generation_matrix(Warp& warp, const Op& op, u64 descriptor) {
   const u32 span = std::array<u32, 8>{16, 0, 128, 0, 64, 0, 32, 0}[descriptor >> 61];
   if (span == 0 || (descriptor >> 46 & 0x7F) != 1) {
-    throw Unsupported(fmt::format("the matrix descriptor {:#x} is not implemented ({})", descriptor, warp.machine.program.describe(op.site)));
+    throw Unsupported(fmt::format("the matrix descriptor {:#x} is not implemented ({})", descriptor,
+                                  warp.machine.program.describe(op.site)));
   }
   return SharedMatrix::of(descriptor, span);
 }

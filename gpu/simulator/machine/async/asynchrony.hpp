@@ -35,7 +35,7 @@ struct TensorAgents {
 
 struct Asynchrony {
   std::map<std::uint64_t, Mbarrier> mbarriers;  // By their place in the block's bytes.
-  std::map<std::uint32_t, Wait> waits;  // By the first thread that waits there.
+  std::map<std::uint32_t, Wait> waits;          // By the first thread that waits there.
 
   // A bulk copy to global memory has read its source before it has written its target.
   std::optional<BlockId> bulk_reader;
@@ -45,7 +45,7 @@ struct Asynchrony {
   std::map<std::uint32_t, Warpgroup> warpgroups;
   std::unique_ptr<TensorMemory> tensor_memory;
   std::map<std::uint32_t, TensorAgents> tensor_agents;  // By warp.
-  std::map<std::uint32_t, std::uint32_t> registers;  // Of each thread, by warp, since a setmaxnreg.
+  std::map<std::uint32_t, std::uint32_t> registers;     // Of each thread, by warp, since a setmaxnreg.
 };
 
 }  // namespace tile_verify::ptx

@@ -50,7 +50,8 @@ TensorMemory::Word TensorMemory::read(Warp& warp, Actor actor, std::optional<Blo
   Findings& findings = warp.machine.findings;
   Word word = stored ? *stored
                      : Word{static_cast<std::uint32_t>(warp.machine.garbage()),
-                            {low_bits(32), findings.suspect(FaultKind::UninitializedRead, actor, place.spot, "nothing had written there")}};
+                            {low_bits(32), findings.suspect(FaultKind::UninitializedRead, actor, place.spot,
+                                                            "nothing had written there")}};
   if (!agent) return word;
   Datum raced;
   races_.read(warp, actor, place, {.copier = agent}, &cells_[place.at / kWordBytes], raced);

@@ -11,7 +11,9 @@ struct TensorAddress {
   std::uint32_t lane = 0;
   std::uint32_t column = 0;
 
-  static TensorAddress of(std::uint64_t bits) { return {static_cast<std::uint16_t>(bits >> 16), static_cast<std::uint16_t>(bits)}; }
+  static TensorAddress of(std::uint64_t bits) {
+    return {static_cast<std::uint16_t>(bits >> 16), static_cast<std::uint16_t>(bits)};
+  }
   TensorAddress operator+(TensorAddress step) const { return {lane + step.lane, column + step.column}; }
 };
 
