@@ -1,29 +1,34 @@
+# Four translation units, so that no core waits long for one. What an access passes through is inlined within `machine`.
+set(launching
+  decode/body.cpp decode/builder.cpp decode/calls.cpp decode/instruction.cpp decode/registers.cpp decode/scopes.cpp
+  decode/variables.cpp trace/provenance.cpp trace/steps.cpp trace/tracer.cpp
+  gpu.cpp launch.cpp launch_ptx.cpp notes.cpp simulator.cpp)
+set(arithmetic bits.cpp compare.cpp convert.cpp families.cpp float.cpp integer.cpp print.cpp special_registers.cpp
+  system.cpp video.cpp)
+set(accelerators
+  async/bulk.cpp async/cluster.cpp async/mbarrier.cpp async/operands.cpp async/tensor_map.cpp async/transfer.cpp
+  tensor/descriptor.cpp tensor/fragments.cpp tensor/mma.cpp tensor/product.cpp tensor/resident_product.cpp
+  tensor/sums.cpp tensor/tcgen05.cpp tensor/wgmma.cpp tensor/wmma.cpp)
+set(machine
+  instructions/async_copy.cpp instructions/atomic.cpp instructions/exchange.cpp instructions/fence.cpp
+  instructions/matrix.cpp instructions/memory.cpp
+  machine/async/accumulators.cpp machine/async/mbarrier.cpp machine/async/proxy.cpp machine/async/tensor_memory.cpp
+  machine/access.cpp machine/barriers.cpp machine/block.cpp machine/cluster.cpp machine/collectives.cpp
+  machine/findings.cpp machine/global_memory.cpp machine/grid.cpp machine/local_memory.cpp machine/machine.cpp
+  machine/races.cpp machine/shared_memory.cpp machine/suspects.cpp machine/taint.cpp machine/warp.cpp
+  memory/address_space.cpp memory/page.cpp memory/streams.cpp memory/transfers.cpp
+  order/history.cpp order/knowledge.cpp order/views.cpp)
+list(TRANSFORM arithmetic PREPEND instructions/)
+list(TRANSFORM accelerators PREPEND instructions/)
+
 tile_verify_library(simulator
-  SOURCES
-    decode/builder.cpp decode/registers.cpp decode/instruction.cpp decode/scopes.cpp decode/body.cpp
-    decode/calls.cpp instructions/video.cpp
-    decode/variables.cpp
-    instructions/tensor/sums.cpp instructions/tensor/fragments.cpp instructions/tensor/product.cpp
-    instructions/tensor/mma.cpp instructions/tensor/wmma.cpp instructions/tensor/descriptor.cpp
-    instructions/tensor/wgmma.cpp instructions/tensor/tcgen05.cpp instructions/tensor/resident_product.cpp
-    instructions/async/operands.cpp instructions/async/mbarrier.cpp instructions/async/cluster.cpp
-    instructions/async/tensor_map.cpp instructions/async/transfer.cpp instructions/async/bulk.cpp
-    instructions/special_registers.cpp instructions/print.cpp
-    machine/async/mbarrier.cpp machine/async/accumulators.cpp machine/async/proxy.cpp machine/async/tensor_memory.cpp
-    machine/cluster.cpp
-    instructions/families.cpp instructions/integer.cpp instructions/bits.cpp instructions/float.cpp
-    instructions/compare.cpp instructions/convert.cpp instructions/memory.cpp instructions/atomic.cpp
-    instructions/async_copy.cpp instructions/exchange.cpp instructions/matrix.cpp instructions/system.cpp
-    instructions/fence.cpp
-    order/knowledge.cpp order/views.cpp order/history.cpp
-    memory/streams.cpp memory/page.cpp memory/address_space.cpp memory/transfers.cpp
-    machine/findings.cpp machine/suspects.cpp machine/races.cpp machine/global_memory.cpp machine/shared_memory.cpp
-    machine/local_memory.cpp machine/access.cpp machine/taint.cpp machine/warp.cpp machine/collectives.cpp
-    machine/block.cpp machine/barriers.cpp machine/grid.cpp machine/machine.cpp
-    trace/tracer.cpp trace/steps.cpp trace/provenance.cpp
-    gpu.cpp notes.cpp launch.cpp simulator.cpp launch_ptx.cpp
+  SOURCES ${machine} ${arithmetic} ${accelerators} ${launching}
   PUBLIC tile_verify_ptx tile_verify_provenance
   PRIVATE fmt::fmt)
+set_target_properties(tile_verify_simulator PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(group launching arithmetic accelerators machine)
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 
 if(TILE_VERIFY_TESTS AND CUDAToolkit_FOUND)
   add_subdirectory(snippets)

@@ -32,9 +32,8 @@ class Launcher {
   void run_and_take_back(const Choices& choices) {
     try {
       run_once(choices);
-    } catch (const TooLongToTrace&) {
-      lessons_.journal.roll_back();  // What was recorded so far still stands.
-      return;
+    } catch (const TooLongToTrace&) {  // NOLINT(bugprone-empty-catch): what was recorded so far still stands.
+    } catch (const Unsupported&) {     // NOLINT(bugprone-empty-catch): alone, a block may wait for others.
     }
     lessons_.journal.roll_back();
   }

@@ -16,7 +16,12 @@ constexpr std::size_t kMostStates = 64;
 class Grid {
  public:
   explicit Grid(Machine& machine)
-      : machine_(machine), clusters_(static_cast<BlockId>(volume_of(machine.clusters.grid) / size_)) {}
+      : machine_(machine), clusters_(static_cast<BlockId>(volume_of(machine.clusters.grid) / size_)) {
+    if (const auto block = machine.choices.only_block) {
+      started_ = machine.clusters.cluster_of(*block);
+      clusters_ = started_ + 1;
+    }
+  }
 
   void run() {
     while (started_ < clusters_ || !resident_.empty()) {
@@ -76,7 +81,7 @@ class Grid {
 
   Machine& machine_;
   const BlockId size_ = static_cast<BlockId>(volume_of(machine_.clusters.shape));
-  const BlockId clusters_;
+  BlockId clusters_;
   const BlockId room_ = std::max(machine_.blocks_at_once() / size_, 1U);
   BlockId started_ = 0;
   std::deque<std::unique_ptr<Cluster>> resident_;
@@ -88,11 +93,6 @@ class Grid {
 
 }  // namespace
 
-void run_grid(Machine& machine) {
-  if (!machine.choices.only_block) return Grid(machine).run();
-  Block block(machine);
-  block.start(*machine.choices.only_block);
-  block.run();
-}
+void run_grid(Machine& machine) { Grid(machine).run(); }
 
 }  // namespace tile_verify::ptx

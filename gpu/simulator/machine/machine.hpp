@@ -22,8 +22,8 @@ struct Choices {
   Garbage garbage = Garbage::Zeros;
   bool inverts_doubts = false;  // A branch on unwritten bits goes the other way.
   std::optional<std::uint32_t> only_site;
-  bool is_reversed = false;  // The last block and the last warp start first.
-  std::optional<BlockId> only_block;
+  bool is_reversed = false;                  // The last block and the last warp start first.
+  std::optional<BlockId> only_block;         // With the rest of its cluster.
   std::optional<std::uint64_t> step_budget;  // For the whole run.
 };
 

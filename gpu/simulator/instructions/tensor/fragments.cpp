@@ -6,6 +6,7 @@ void Factor::read(const Warp& warp, std::span<const Slot> slots, int stride, int
   const int each = std::max(32 / coding.bits, 1);
   const auto slot_of = [&](int r) { return slots[static_cast<std::size_t>(r) * stride]; };
   AlongK<u32> codes;
+  codes[0] = {};  // GCC cannot tell that there is a register, and clearing all is slow.
   for (int r = 0; r < registers; ++r) {
     const Lanes& words = warp[slot_of(r)];
     for (int t = 0; t < 4; ++t) {
