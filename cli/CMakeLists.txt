@@ -1,9 +1,9 @@
 find_package(CLI11 REQUIRED)
 
 add_executable(tile-verify
-  backends.cpp case_commands.cpp check_command.cpp check_results.cpp formats_command.cpp gen_command.cpp
-  init_command.cpp jobs.cpp main.cpp outputs.cpp report_files.cpp run_command.cpp signals.cpp terminal.cpp
-  walk_command.cpp)
+  backends.cpp case_commands.cpp check_command.cpp check_results.cpp draw_command.cpp formats_command.cpp
+  gen_command.cpp init_command.cpp jobs.cpp main.cpp outputs.cpp report_files.cpp run_command.cpp signals.cpp
+  terminal.cpp walk_command.cpp)
 tile_verify_compile_options(tile-verify)
 target_compile_definitions(tile-verify PRIVATE TILE_VERIFY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tile-verify PRIVATE

@@ -1,4 +1,5 @@
 // The commands that take one case and run no kernel.
+#include <fmt/format.h>
 #include <tile_verify/refusal.hpp>
 
 #include <algorithm>
@@ -6,7 +7,6 @@
 #include "campaign/campaign.hpp"
 #include "campaign/sources.hpp"
 #include "commands.hpp"
-#include "draw/draw.hpp"
 #include "files/npy.hpp"
 #include "jobs.hpp"
 #include "numbers.hpp"
@@ -34,22 +34,6 @@ void expect_tensor(const std::string& file, const std::string& name, const std::
   npy.commit();
 }
 
-void refuse_to_overwrite_parts(const workload::Workload& workload, const std::string& out) {
-  for (const workload::Memory& memory : workload.buffers) {
-    const auto* stored = std::get_if<StoredBytes>(&memory.contents.source);
-    if (stored != nullptr && stored->file) refuse_to_overwrite(stored->file->path, out);
-  }
-  for (const workload::Launch& launch : workload.launches)
-    refuse_to_overwrite(std::get<workload::KernelFile>(launch.code).path, out);
-}
-
-// For what holds a whole output.
-auto within_memory(const std::string& file, Index cells, const auto& work) try {
-  return work();
-} catch (const std::bad_alloc&) {
-  throw OutOfMemory(file, cells);
-}
-
 Coords parse_cell(const Space& space, std::string_view text) {
   const auto count = static_cast<std::size_t>(std::ranges::count(text, ',') + 1);
   if (count != space.rank())
@@ -72,6 +56,15 @@ void refuse_to_overwrite(const std::string& input, const std::string& out) {
   std::error_code missing;
   if (std::filesystem::equivalent(input, out, missing))
     throw BadInput(fmt::format("{} is an input, and would be overwritten", out));
+}
+
+void refuse_to_overwrite_parts(const workload::Workload& workload, const std::string& out) {
+  for (const workload::Memory& memory : workload.buffers) {
+    const auto* stored = std::get_if<StoredBytes>(&memory.contents.source);
+    if (stored != nullptr && stored->file) refuse_to_overwrite(stored->file->path, out);
+  }
+  for (const workload::Launch& launch : workload.launches)
+    refuse_to_overwrite(std::get<workload::KernelFile>(launch.code).path, out);
 }
 
 Exit expect(const std::string& file, const std::optional<std::string>& tensor, const std::string& out) {
@@ -108,19 +101,6 @@ Exit compare(const std::string& file, const std::string& actual) {
 Exit explain(const std::string& file, const std::string& at) {
   const Case c = open_case(file);
   fmt::print("{}", lines_text(tile_verify::explain(c, parse_cell(c.space, at))));
-  return Exit::Right;
-}
-
-Exit draw(const std::string& file, const std::optional<std::string>& actual, const std::string& out) {
-  refuse_to_overwrite(file, out);
-  if (actual) refuse_to_overwrite(*actual, out);
-  const Case c = open_case(file);
-  refuse_to_overwrite_parts(workload::workload_of(c, {}).workload, out);
-  const std::optional<StoredBytes> stored = actual ? std::optional(read_output_npy(*actual, c)) : std::nullopt;
-  within_memory(file, c.space.cells(), [&] {
-    write_file(out, draw_page(c, stored ? std::optional(stored->bytes) : std::nullopt,
-                              std::filesystem::path(file).filename().string()));
-  });
   return Exit::Right;
 }
 

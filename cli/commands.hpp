@@ -63,6 +63,15 @@ Exit exit_of(RunStatus status);
 
 // Throws BadInput where the two name one file.
 void refuse_to_overwrite(const std::string& input, const std::string& out);
+// The same for every file that a workload reads.
+void refuse_to_overwrite_parts(const workload::Workload& workload, const std::string& out);
+
+// For what holds a whole output.
+auto within_memory(const std::string& file, Index cells, const auto& work) try {
+  return work();
+} catch (const std::bad_alloc&) {
+  throw OutOfMemory(file, cells);
+}
 
 // One line on standard error, or several for a compiler's message.
 void print_error(const std::exception& error);

@@ -9,7 +9,8 @@ endif()
 
 set(staged ${CMAKE_CURRENT_BINARY_DIR}/tile_verify)
 nanobind_add_module(tile_verify_python NB_SUPPRESS_WARNINGS
-  native/arrays.cpp native/campaigns.cpp native/cases.cpp native/device.cpp native/families.cpp native/findings.cpp native/module.cpp)
+  native/arrays.cpp native/campaigns.cpp native/cases.cpp native/device.cpp native/families.cpp
+  native/findings.cpp native/module.cpp native/origins.cpp)
 tile_verify_compile_options(tile_verify_python)
 target_compile_definitions(tile_verify_python PRIVATE TILE_VERIFY_VERSION="${PROJECT_VERSION}")
 target_compile_options(tile_verify_python PRIVATE -O0)  # It only passes arguments on.

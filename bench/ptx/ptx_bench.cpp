@@ -20,7 +20,7 @@ void measure(benchmark::State& state, const Case& c) {
   const auto prepared =
       std::get<backends::PreparedCase>(dynamic_cast<const backends::CaseBackend&>(*backend).prepare(c, kOptions));
   std::vector<workload::Result> results;
-  while (state.KeepRunning()) results = workload::runner_of(*backend)->run_workloads({&prepared.workload, 1});
+  while (state.KeepRunning()) results = workload::runner_of(*backend)->run_workloads({&prepared.made.workload, 1});
   const auto instructions = static_cast<double>(std::get<workload::Ran>(results.front()).thread_instructions);
   state.counters["instructions"] = {instructions, benchmark::Counter::kIsIterationInvariantRate};
   state.counters["a_value"] = instructions / static_cast<double>(c.space.cells());

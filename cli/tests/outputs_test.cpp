@@ -11,7 +11,9 @@ struct CliWithKernels : Cli {
   CliWithKernels() {
     const std::string header = ".version 8.0\n.target sm_80\n.address_size 64\n";
     folder.write("idle.ptx", header + ".entry k(.param .u64 out) { ret; }\n");
-    folder.write("spin.ptx", header + ".entry k(.param .u64 out) { again: bra again; }\n");
+    folder.write(
+        "spin.ptx",
+        header + ".entry k(.param .u64 out) { .reg .u64 n; mov.u64 n, 0; again: add.u64 n, n, 1; bra again; }\n");
     constexpr std::string_view kCase =
         R"({{"version": 1, "space": [["n", {}]], "buffers": {{"x": {{"random": 1, "bytes": 99999999}}}},
       "operand": {{"format": "f32", "buffer": "x"}}, "kernel": {{"ptx": "{}", "entry": "k", "args": ["output"]}}}})";
@@ -101,7 +103,8 @@ TEST_CASE_METHOD(CliWithKernels, "a signal during a long step of shrinking still
   folder.write("k.ptx", R"(.version 8.0
     .target sm_80
     .address_size 64
-    .entry k(.param .u32 n) { .reg .b32 r; .reg .pred p; ld.param.u32 r, [n]; setp.ne.u32 p, r, 0; again: @p bra again; })");
+    .entry k(.param .u32 n) { .reg .b32 r; .reg .pred p; ld.param.u32 r, [n]; setp.ne.u32 p, r, 0;
+      again: add.u32 r, r, 1; @p bra again; })");
   folder.write("family.json",
                R"({"version": 1, "variables": {"n": {"min": 200000, "max": 400000}}, "space": [["n", "n"]],
     "buffers": {"x": {"random": 1, "bytes": 1600000}}, "operand": {"format": "f32", "buffer": "x"},

@@ -58,7 +58,7 @@ target_include_directories(tile_verify_runtime_headers INTERFACE core/api
 
 write_error_names(runtime_errors.inc "\n +(cuda(Success|Error[A-Za-z0-9]+)) += " driver_types.h)
 runtime_library(tile_verify_runtime libtile_verify_runtime.so
-  "{ global: _ZN11tile_verify7runtime*; _ZNK11tile_verify7runtime*; _ZN*11tile_verify9simulator9Simulator*; tile_verify_*; local: *; };"
+  "{ global: _ZN11tile_verify7runtime*; _ZNK11tile_verify7runtime*; _ZN*11tile_verify9simulator9Simulator*; _ZN11tile_verify9simulator16tiled_tensor_map*; tile_verify_*; local: *; };"
   core/card.cpp core/case_memory.cpp core/device.cpp core/graphs.cpp core/host_frames.cpp core/launches.cpp core/mappings.cpp
   core/memory.cpp core/modules.cpp core/recorder.cpp core/status.cpp core/streams.cpp core/transfers.cpp)
 target_link_libraries(tile_verify_runtime PRIVATE tile_verify_fat_binary tile_verify_journal fmt::fmt
@@ -96,7 +96,7 @@ runtime_calls(cudart "allocations.cpp;device.cpp;errors.cpp;functions.cpp;handle
 write_error_names(driver_errors.inc "\n +(CUDA_(SUCCESS|ERROR_[A-Z0-9_]+)) += " cuda.h)
 functions_in_headers(names cu cuda.h)
 write_unimplemented(driver_unimplemented.cpp ${names})
-runtime_calls(driver "allocations.cpp;contexts.cpp;handles.cpp;modules.cpp;start.cpp" "copies.cpp;launches.cpp")
+runtime_calls(driver "allocations.cpp;contexts.cpp;handles.cpp;modules.cpp;start.cpp;tensor_maps.cpp" "copies.cpp;launches.cpp")
 runtime_front(tile_verify_driver libcuda.so.1 "" $<TARGET_OBJECTS:tile_verify_driver_calls> $<TARGET_OBJECTS:tile_verify_driver_twins>)
 
 functions_in_headers(names cublas cublas_api.h)

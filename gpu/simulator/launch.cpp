@@ -29,13 +29,19 @@ class Launcher {
   Launcher(simulator::Device& device, const Program& program, const Launch& launch, Tracer* tracer)
       : device_(device), program_(program), launch_(launch), lessons_{.tracer = tracer} {}
 
-  void run_and_take_back(const Choices& choices) {
+  // Whether it ran to an end. What was recorded until then stands either way.
+  bool record_and_take_back(const Choices& choices) {
+    bool has_ended = true;
     try {
-      run_once(choices);
-    } catch (const TooLongToTrace&) {  // NOLINT(bugprone-empty-catch): what was recorded so far still stands.
-    } catch (const Unsupported&) {     // NOLINT(bugprone-empty-catch): alone, a block may wait for others.
+      Run run = judge_races(choices);
+      if (run.completed && !choices.only_block) try_the_other_order(run);
+    } catch (const TooLongToTrace&) {
+      has_ended = false;
+    } catch (const Unsupported&) {  // Alone, a block may wait for others.
+      has_ended = false;
     }
     lessons_.journal.roll_back();
+    return has_ended;
   }
 
   simulator::Execution launch() {
@@ -153,9 +159,14 @@ class Launcher {
 
 }  // namespace
 
-simulator::Execution run_launch(simulator::Device& device, const Program& program, const Launch& launch,
-                                Tracer* tracer) {
-  return Launcher(device, program, launch, tracer).launch();
+simulator::Execution run_launch(simulator::Device& device, const Program& program, const Launch& launch) {
+  return Launcher(device, program, launch, nullptr).launch();
+}
+
+void trace_launch(simulator::Device& device, const simulator::Kernel& kernel, const Launch& launch, Tracer& tracer) {
+  if (tracer.has_given_up()) return;
+  tracer.start_launch(kernel, launch.shape);
+  if (!Launcher(device, kernel.program(), launch, &tracer).record_and_take_back({})) tracer.give_up();
 }
 
 std::optional<Provenance> trace_address(simulator::Device& device, const simulator::Kernel& kernel,
@@ -165,7 +176,7 @@ std::optional<Provenance> trace_address(simulator::Device& device, const simulat
   Tracer tracer;
   tracer.start_launch(kernel, launch.shape);
   Launcher(device, kernel.program(), launch, &tracer)
-      .run_and_take_back({.only_block = (z * grid[1] + y) * grid[0] + x});
+      .record_and_take_back({.only_block = (z * grid[1] + y) * grid[0] + x});
   return tracer.of_address(fault, device.memory);
 }
 

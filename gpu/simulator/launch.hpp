@@ -9,8 +9,11 @@ namespace tile_verify::ptx {
 class Tracer;
 
 // It is the device's current work, and its variables and parameters are in memory.
-simulator::Execution run_launch(simulator::Device& device, const Program& program, const simulator::Launch& launch,
-                                Tracer* tracer);
+simulator::Execution run_launch(simulator::Device& device, const Program& program, const simulator::Launch& launch);
+
+// Records such a launch, and takes its writes back. The tracer gives up if there is too much.
+void trace_launch(simulator::Device& device, const simulator::Kernel& kernel, const simulator::Launch& launch,
+                  Tracer& tracer);
 
 // Runs the block of one of that launch's faults again, and takes its writes back. None if it does not fault again.
 std::optional<Provenance> trace_address(simulator::Device& device, const simulator::Kernel& kernel,

@@ -83,15 +83,8 @@ struct Simulator::State : Device {
   std::optional<ptx::Tracer> tracer;
   std::set<std::tuple<FaultKind, std::string, std::string>> traced_faults;  // By kernel and line.
 
-  Execution trace(const Kernel& kernel, const Launch& launch) {
-    try {
-      if (tracer->has_given_up()) return {.completed = false};
-      tracer->start_launch(kernel, launch.shape);
-      return ptx::run_launch(*this, kernel.program(), launch, &*tracer);
-    } catch (const ptx::TooLongToTrace&) {
-      tracer->give_up();
-      return {.completed = false};
-    }
+  void forget_origins(Range range) {
+    if (tracer) tracer->forget(range);
   }
 
   void trace_addresses(const Kernel& kernel, const Launch& launch, std::span<Finding> found) {
@@ -115,7 +108,10 @@ struct Simulator::State : Device {
 Simulator::Simulator(const Gpu& gpu) : state_(std::make_unique<State>()) { state_->gpu = gpu; }
 Simulator::~Simulator() = default;
 
-void Simulator::allocate(Allocation allocation) { state_->memory.add(std::move(allocation)); }
+void Simulator::allocate(Allocation allocation) {
+  state_->forget_origins({allocation.address, allocation.size});
+  state_->memory.add(std::move(allocation));
+}
 
 void Simulator::free(Address address, Call call) { Transfer(*state_, call, "a free").free(state_->area(address)); }
 
@@ -138,6 +134,7 @@ void Simulator::unload(const LoadedModule& module) {
 }
 
 bool Simulator::upload(Address to, std::span<const std::uint8_t> bytes, Call call) {
+  state_->forget_origins({to, bytes.size()});
   return Transfer(*state_, call, "a copy to the device").upload(to, bytes);
 }
 
@@ -147,14 +144,17 @@ bool Simulator::download(std::span<std::uint8_t> into, Address from, Call call, 
 }
 
 bool Simulator::copy(Address to, Address from, std::uint64_t size, Call call) {
+  state_->forget_origins({to, size});
   return Transfer(*state_, call, "a copy within the device").copy(to, from, size);
 }
 
 bool Simulator::fill(Range range, std::span<const std::uint8_t> pattern, Call call) {
+  state_->forget_origins(range);
   return Transfer(*state_, call, "a memset").fill(range, pattern);
 }
 
 bool Simulator::visit(std::span<const Range> ranges, Visit how, std::string what, Call call) {
+  for (const Range range : how == Visit::Write ? ranges : std::span<const Range>()) state_->forget_origins(range);
   return Transfer(*state_, call, std::move(what)).visit(ranges, how == Visit::Write ? Touch::Write : Touch::Read);
 }
 
@@ -175,14 +175,16 @@ Execution Simulator::launch(const Kernel& kernel, const Launch& launch, Call cal
   // The parameters are the caller's, so they go however the launch ends.
   const auto forget = [](AddressSpace* space) { space->erase({ptx::kFirstWindow, ~ptx::kFirstWindow}); };
   const std::unique_ptr<AddressSpace, decltype(forget)> forgetter(&memory, forget);
-  if (state_->tracer) return state_->trace(kernel, launch);
+  if (state_->tracer) ptx::trace_launch(*state_, kernel, launch, *state_->tracer);
   const std::size_t known = state_->findings.size();
-  Execution execution = ptx::run_launch(*state_, kernel.program(), launch, nullptr);
+  Execution execution = ptx::run_launch(*state_, kernel.program(), launch);
   if (launch.traces_addresses) state_->trace_addresses(kernel, launch, std::span(state_->findings).subspan(known));
   return execution;
 }
 
 void Simulator::start_tracing() { state_->tracer.emplace(); }
+void Simulator::stop_tracing() { state_->tracer.reset(); }
+bool Simulator::is_tracing() const { return state_->tracer.has_value(); }
 
 std::optional<Provenance> Simulator::provenance_of(Range range) {
   if (state_->tracer.value().has_given_up()) return std::nullopt;

@@ -19,17 +19,24 @@ Coords coords_of(std::initializer_list<Index> values) {
 }
 
 std::vector<Ingredient> ingredients_of(const ConsumerCase& c, const Matmul& matmul, Index element) {
-  if (matmul.routing) return {};
   const MatmulShape shape(matmul);
-  const Index m = element / shape.n;
   const Index n = element % shape.n;
-  Ingredient x{"x", case_of(c, matmul.x)};
-  Ingredient w{"w", case_of(c, matmul.w)};
-  for (Index k = 0; k < shape.k; ++k) {
-    x.cells.push_back(coords_of({m, k}));
-    w.cells.push_back(matmul.k_first ? coords_of({k, n}) : coords_of({n, k}));
+  const Index choices = matmul.routing && matmul.routing->summed ? shape.top_k : 1;
+  const std::vector<Index> experts = matmul.routing ? experts_of(c, matmul) : std::vector<Index>(shape.m);
+  std::vector<Ingredient> all{{"x", case_of(c, matmul.x)}, {"w", case_of(c, matmul.w), {}, /*is_term=*/true}};
+  if (matmul.routing && matmul.routing->weights) all.push_back({"weights", case_of(c, *matmul.routing->weights)});
+  const auto add = [](Ingredient& to, Index cell) { to.cells.push_back(model::cell_at(to.operand.space, cell)); };
+  const Index first = element / shape.n * choices;
+  for (Index choice = first; choice < first + choices; ++choice) {
+    if (experts[choice] < 0) continue;
+    const Index row = matmul.routing ? x_row_of(matmul, choice) : choice;
+    for (Index k = 0; k < shape.k; ++k) {
+      add(all[0], row * shape.k + k);
+      add(all[1], experts[choice] * shape.n * shape.k + (matmul.k_first ? k * shape.n + n : n * shape.k + k));
+    }
+    if (all.size() > 2) add(all[2], choice);
   }
-  return {x, w};
+  return all;
 }
 
 std::vector<Ingredient> ingredients_of(const ConsumerCase& c, const Attention& attention, Index element) {
@@ -41,7 +48,7 @@ std::vector<Ingredient> ingredients_of(const ConsumerCase& c, const Attention& a
   if (!query.is_live) return {};
   Ingredient q{"q", case_of(c, attention.q)};
   Ingredient k{"k", case_of(c, attention.k)};
-  Ingredient v{"v", case_of(c, attention.v)};
+  Ingredient v{"v", case_of(c, attention.v), {}, /*is_term=*/true};
   const std::vector<bool> live = live_tokens(k.operand);
   const Scoring scoring(c, attention);
   for (Index s = 0; s < shape.positions; ++s) {
@@ -59,45 +66,34 @@ std::vector<Ingredient> ingredients_of(const ConsumerCase& c, const Attention& a
 bool bears_out(const diagnosis::Facts& facts, std::string_view cause) {
   const auto is = [&](std::string_view start) { return cause.starts_with(start); };
   if (is("missing")) return true;  // A term may also be read, and given no weight.
-  if (is("another") || cause == "foreign head" || cause == "foreign sequence") return facts.lacks || facts.has_extra;
+  if (is("another") || is("foreign") || is("stale")) return facts.lacks || facts.has_extra;
   return !facts.lacks;
 }
 
 }  // namespace
 
-Diagnosis diagnose_with(const diagnosis::TracedRun& traced_run, const ConsumerCase& c, const Reference& reference,
-                        const Observed& observed) {
+diagnosis::Explanation diagnose_with(const diagnosis::TracedRun& traced_run, const ConsumerCase& c,
+                                     const Reference& reference, const Observed& observed) {
   Diagnosis found = diagnose(c, reference, observed);
-  if (found.lines.empty()) return found;
-  const auto add = [&](const std::vector<ReportLine>& lines) {
-    found.lines.insert(std::ranges::find(found.lines, "likely", &ReportLine::label), lines.begin(), lines.end());
-  };
+  if (found.lines.empty()) return {};
   if (const Fault* fault = first_forbidden_fault(contract_of(c), observed.faults)) {
     std::vector<Case> operands;
     for (const NamedInput& each : inputs_of(c)) operands.push_back(case_of(c, each.input));
-    add(traced_run.address_lines(*fault, operands));
-    return found;
+    diagnosis::add_lines(found, traced_run.address_lines(*fault, operands));
+    return {found};
   }
   const std::optional<Index> element = first_wrong_element(c, reference, observed);
-  if (!element) return found;
-  const std::vector<Provenance> traced = traced_run.of_elements(0, {&*element, 1}, element_bytes(c.output));
-  if (traced.empty()) {
-    add({{"note", "the run is too long to record what the kernel read"}});
-  } else if (!traced[0].store) {
-    add(traced_run.unwritten_lines(0, *element, element_bytes(c.output)));
-  } else {
-    const std::vector<Ingredient> ingredients =
-        std::visit([&](const auto& operation) { return ingredients_of(c, operation, *element); }, c.operation);
-    const diagnosis::Facts facts = diagnosis::compare_reads(ingredients, traced[0]);
-    add(facts.lines);
-    add(traced_run.path_lines(traced[0]));
-    if (!ingredients.empty() && !bears_out(facts, found.cause)) {
-      found.cause.clear();
-      found.lines.back().text = "no single cause found";
-    }
-    if (found.cause.empty() && !facts.summary.empty()) found.lines.back().text = facts.summary;
+  if (!element) return {found};
+  const std::vector<Ingredient> ingredients =
+      std::visit([&](const auto& operation) { return ingredients_of(c, operation, *element); }, c.operation);
+  diagnosis::Facts facts = traced_run.facts_of(0, *element, element_bytes(c.output), ingredients);
+  diagnosis::add_lines(found, facts.lines);
+  if (facts.is_known && facts.is_stored && !bears_out(facts, found.cause)) {
+    found.cause.clear();
+    found.lines.back().text = "no single cause found";
   }
-  return found;
+  if (found.cause.empty() && !facts.summary.empty()) found.lines.back().text = facts.summary;
+  return {std::move(found), std::move(facts.bytes)};
 }
 
 }  // namespace tile_verify::consumer

@@ -1,7 +1,7 @@
 // The causes that a diagnosis can name. docs/diagnosis.md says what each means.
 #pragma once
 
-#include <tile_verify/diagnosis.hpp>
+#include "diagnose/facts.hpp"
 
 #include <optional>
 #include <span>
@@ -98,6 +98,7 @@ struct Part {
   Suspects suspects;
   std::vector<ReportLine> remedies;
   std::string known;  // What the kernel was seen to do wrong. It stands where no suspect does.
+  ByteUses bytes;
 };
 
 }  // namespace tile_verify::diagnosis

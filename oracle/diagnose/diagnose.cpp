@@ -82,9 +82,7 @@ Part examine_output(const Case& c, const Observed& observed, const Aids& aids) {
 // Of several outputs, the one that the first fault names, or else the first with a wrong cell. A write beside the cells
 // shows in every output of its buffer, so it counts least.
 Part examine_run(const Case& c, const Observed& observed, const Backend* backend) {
-  const std::optional<TracedRun> traced_run =
-      backend != nullptr && c.kernel ? TracedRun::of(backend, workload::workload_of(c, {.sparse_outputs = true}))
-                                     : std::nullopt;
+  const std::optional<TracedRun> traced_run = TracedRun::of(backend, c);
   if (observed.pieces.empty()) return examine_output(c, observed, {backend, traced_run ? &*traced_run : nullptr});
   const std::vector<OutputRun> runs = split_by_output(c, observed);
   const Fault* fault = first_forbidden_fault(c.contract, observed.faults);
@@ -122,14 +120,15 @@ void EarlierFailures::add(const Case& c, const Observed& observed) {
   stride_ *= 2;
 }
 
-Diagnosis diagnose_shrunk(const Case& c, const Observed& observed, const Backend& backend,
-                          const EarlierFailures& earlier) {
+diagnosis::Explanation diagnose_shrunk(const Case& c, const Observed& observed, const Backend& backend,
+                                       const EarlierFailures& earlier) {
   using namespace diagnosis;
   Part part = examine_run(c, observed, &backend);
   for (const EarlierFailures::Run& run : earlier.kept()) {
     if (!part.suspects.empty()) cross_examine(part.suspects, examine_run(run.failing, run.observed, nullptr).suspects);
   }
-  return diagnosis_of(std::move(part));
+  ByteUses bytes = std::move(part.bytes);
+  return {diagnosis_of(std::move(part)), std::move(bytes)};
 }
 
 }  // namespace tile_verify

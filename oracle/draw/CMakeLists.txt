@@ -1,5 +1,6 @@
 tile_verify_library(draw
-  SOURCES cell_panel.cpp draw.cpp grid.cpp html.cpp page_panel.cpp sheet.cpp tile_panel.cpp visits.cpp wrong_cells.cpp
+  SOURCES byte_panel.cpp cell_panel.cpp draw.cpp grid.cpp html.cpp page_panel.cpp sheet.cpp tile_panel.cpp visits.cpp
+    wrong_cells.cpp
   PUBLIC tile_verify_diagnose
   PRIVATE tile_verify_report fmt::fmt)
 

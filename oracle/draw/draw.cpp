@@ -28,6 +28,11 @@ std::string verdict_section(const Case& c, std::span<const std::uint8_t> actual,
   return section(heading, lines_table(diagnose(c, {.output = Bytes(actual.begin(), actual.end())}).lines));
 }
 
+std::string run_sections(const diagnosis::Explanation& run) {
+  if (run.diagnosis.lines.empty()) return section("The kernel is right on the simulator", "");
+  return section("On the simulator", lines_table(run.diagnosis.lines)) + byte_panel(run.bytes);
+}
+
 std::vector<Index> tiles_in_view(const Tiling& tiling, const Views& tiles, const Views& cells) {
   std::vector<Index> shown;
   const auto add = [&](const std::optional<View>& view, bool of_cells) {
@@ -61,16 +66,25 @@ std::string panels(const Case& c, const Tiling& tiling, const WrongCells& wrong)
 }  // namespace
 }  // namespace drawing
 
-std::string draw_page(const Case& c, std::optional<std::span<const std::uint8_t>> actual, std::string_view title) {
+std::string draw_page(const Case& c, std::optional<std::span<const std::uint8_t>> actual, std::string_view title,
+                      const diagnosis::Explanation* run) {
   using namespace drawing;
   const Tiling tiling(c);
   const WrongCells wrong = actual ? wrong_cells(c, *actual) : WrongCells{};
   std::string html = caption(case_summary(c, tiling));
-  if (actual) html += verdict_section(c, *actual, wrong);
+  if (run != nullptr) {
+    html += run_sections(*run);
+  } else if (actual) {
+    html += verdict_section(c, *actual, wrong);
+  }
   html += panels(c, tiling, wrong);
   html += section(wrong.cells.empty() ? "How the first cell gets its value" : "How the first wrong cell gets its value",
                   lines_table(explain(c, model::cell_at(c.space, wrong.focus()))));
   return document(title, html);
+}
+
+std::string draw_run(const diagnosis::Explanation& run, std::string_view title) {
+  return drawing::document(title, drawing::run_sections(run));
 }
 
 }  // namespace tile_verify

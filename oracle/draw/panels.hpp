@@ -1,6 +1,7 @@
-// The three parts of a page, each a section of HTML.
+// The parts of a page, each a section of HTML.
 #pragma once
 
+#include "diagnose/facts.hpp"
 #include "sheet.hpp"
 #include "visits.hpp"
 #include "wrong_cells.hpp"
@@ -16,5 +17,8 @@ std::string cell_panel(const Case& c, const Tiling& tiling, const Views& views, 
 
 // Of a paged case.
 std::string page_panel(const Case& c, const WrongCells& wrong);
+
+// Empty where there are none.
+std::string byte_panel(const diagnosis::ByteUses& bytes);
 
 }  // namespace tile_verify::drawing

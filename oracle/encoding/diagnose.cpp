@@ -41,17 +41,41 @@ class Doctor {
     }
   }
 
-  Diagnosis diagnosis() const {
+  diagnosis::Explanation explanation(const diagnosis::TracedRun* traced_run) const {
     Diagnosis found;
     if (!wrong_.empty()) found.lines = {{"", headline(wrong_[0])}, {"expected", derivation(wrong_[0])}};
+    diagnosis::Facts facts =
+        traced_run != nullptr && !wrong_.empty() ? facts_of(wrong_[0], *traced_run) : diagnosis::Facts{};
+    diagnosis::add_lines(found, facts.lines);
     if (!strays_.empty()) found.lines.push_back({wrong_.empty() ? "" : "also", strays_text()});
-    const Likely likely = wrong_.empty() ? only_strays() : cause();
+    Likely likely = wrong_.empty() ? only_strays() : cause();
+    // The other causes take it that the right values were read.
+    if (!facts.summary.empty() && likely.cause != "another place" && likely.cause != "swapped nibbles")
+      likely = {"", facts.summary};
     found.lines.push_back({"likely", likely.text.empty() ? "no single cause found" : likely.text});
     found.cause = likely.cause;
-    return found;
+    return {std::move(found), std::move(facts.bytes)};
   }
 
  private:
+  diagnosis::Facts facts_of(const Field& field, const diagnosis::TracedRun& traced_run) const {
+    const int bits = bits_of(field.tensor->type);
+    std::vector<Coords> cells;
+    for (const Cell& cell : group_->cells) {
+      // Only whole bytes can be followed.
+      const bool shares_its_byte = cell.code_index * bits / 8 == field.index * bits / 8;
+      if (q_.computed_scale() != nullptr || field.part != Part::Code || shares_its_byte)
+        cells.push_back(model::cell_at(q_.source.space, cell.number));
+    }
+    std::vector<diagnosis::Ingredient> ingredients{{"the input", q_.source, cells}};
+    if (field.part == Part::Code) ingredients.push_back({"the output", q_.destination(), cells, false, q_.outputs});
+    if (q_.computed_scale() == nullptr && std::ssize(cells) * bits < 8) ingredients.clear();
+    const auto output =
+        static_cast<std::size_t>(std::ranges::find(q_.outputs, field.tensor->buffer) - q_.outputs.begin());
+    return traced_run.facts_of(output, bits < 8 ? field.index * bits / 8 : field.index, std::max(bits / 8, 1),
+                               ingredients);
+  }
+
   bool is_unwritten(const Field& field) const { return got_.code_of(field) == got_.initial_code_of(field); }
 
   static std::string code_text(const Field& field, std::uint32_t code) {
@@ -176,9 +200,10 @@ class Doctor {
 
 }  // namespace
 
-Diagnosis diagnose(const Encoding& encoding, const Pieces& got, const Witness* witness) {
+diagnosis::Explanation diagnose(const Encoding& encoding, const Pieces& got, const Witness* witness,
+                                const diagnosis::TracedRun* traced_run) {
   const Witness run{encoding, got};
-  return Doctor(run, witness).diagnosis();
+  return Doctor(run, witness).explanation(traced_run);
 }
 
 }  // namespace tile_verify::encoding

@@ -33,6 +33,9 @@ class ReadCase : public Specimen {
     return digest_of(index, case_, observed);
   }
   Diagnosis explain(const Observed& observed) const override { return diagnose(case_, observed); }
+  diagnosis::Explanation explain_on(const Backend& backend, const Observed& observed) const override {
+    return diagnose_shrunk(case_, observed, backend, {});
+  }
 
   void save(const std::filesystem::path& file, Buffers /*place*/) const override { save_case(case_, file); }
 
@@ -75,10 +78,10 @@ FailureReport Reads::examine(const Failed& failed, const Runner& runner, const I
   const Observed& observed = seen_again ? *seen_again : failed.observed;
 
   const Backend* backend = interrupted() ? nullptr : runner.backend();
-  FailureReport report{
-      .cells = all_cells(c),
-      .diagnosis = backend != nullptr ? diagnose_shrunk(c, observed, *backend, earlier) : diagnose(c, observed),
-      .failing = c};
+  FailureReport report{.cells = all_cells(c),
+                       .diagnosis = backend != nullptr ? diagnose_shrunk(c, observed, *backend, earlier).diagnosis
+                                                       : diagnose(c, observed),
+                       .failing = c};
   if (!variables.empty() && (unchanged || seen_again))
     report.diagnosis.lines.insert(report.diagnosis.lines.begin(), {"with", variables});
   if (seen_again || !is_case_file()) report.save = [c](const std::filesystem::path& file) { save_case(c, file); };

@@ -6,6 +6,7 @@
 #include "campaign/digest.hpp"
 #include "case/outputs.hpp"
 #include "consumer_file.hpp"
+#include "consumers/facts.hpp"
 #include "consumers/inputs.hpp"
 #include "consumers/judge.hpp"
 #include "files/npy.hpp"
@@ -52,6 +53,12 @@ std::uint64_t ProbeCase::digest(Index index, const Observed& observed) const {
 
 Diagnosis ProbeCase::explain(const Observed& observed) const {
   return diagnose(probe_.consumer_case(), reference_, observed);
+}
+
+diagnosis::Explanation ProbeCase::explain_on(const Backend& backend, const Observed& observed) const {
+  const auto traced_run = diagnosis::TracedRun::of(&backend, workload());
+  if (!traced_run) return {explain(observed)};
+  return consumer::diagnose_with(*traced_run, probe_.consumer_case(), reference_, observed);
 }
 
 void ProbeCase::save(const std::filesystem::path& file, Buffers place) const { save_probe(probe_, file, place); }

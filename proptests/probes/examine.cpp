@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "consumer_file.hpp"
-#include "consumers/facts.hpp"
 #include "consumers/inputs.hpp"
 #include "families/member_shrinker.hpp"
 #include "probes/consumers.hpp"
@@ -161,11 +160,9 @@ FailureReport Consumers::examine(const Failed& failed, const Runner& runner, con
   Finding first = finding_in(dynamic_cast<const ProbeCase&>(*failed.specimen), failed.failure, failed.observed);
   Finding found = Examiner(family_, runner, std::move(first), interrupted).run();
   const ProbeCase smallest(family_, found.draw);
-  const auto traced_run = diagnosis::TracedRun::of(interrupted() ? nullptr : runner.backend(), smallest.workload());
-  if (const auto observed = traced_run ? same_failure_of(smallest, found.failure, runner) : std::nullopt) {
-    const ConsumerCase& c = smallest.probe().consumer_case();
-    found.diagnosis = consumer::diagnose_with(*traced_run, c, family_.reference_of(smallest.probe()), *observed);
-  }
+  const Backend* backend = interrupted() ? nullptr : runner.backend();
+  if (const auto observed = backend != nullptr ? same_failure_of(smallest, found.failure, runner) : std::nullopt)
+    found.diagnosis = smallest.explain_on(*backend, *observed).diagnosis;
   FailureReport report{.cells = found.draw.member.made.space.cells(), .diagnosis = std::move(found.diagnosis)};
   if (family_.is_one_case()) return report;
 

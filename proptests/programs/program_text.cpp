@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "diagnose/facts.hpp"
 #include "diagnose/words.hpp"
 #include "program_lines.hpp"
 #include "report/allowed.hpp"
@@ -84,6 +85,7 @@ std::string fault_text(const runtime::ProgramFault& found) {
   if (const std::string actor = diagnosis::actor_text(fault); !actor.empty()) lines.push_back({"at", actor});
   if (fault.access) lines.push_back({"access", diagnosis::access_text(*fault.access)});
   if (!fault.detail.empty()) lines.push_back({"detail", fault.detail});
+  if (found.address) std::ranges::move(diagnosis::address_lines(*found.address), std::back_inserter(lines));
   add_call(lines, fault.thread || fault.kind == FaultKind::RefusedLaunch ? "launched" : "called", found.call, false);
   if (found.rival) add_call(lines, "raced", *found.rival, true);
   if (found.allocated_by) add_call(lines, "allocated", *found.allocated_by, true);

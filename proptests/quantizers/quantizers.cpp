@@ -65,9 +65,14 @@ std::uint64_t QuantizerCase::digest(Index index, const Observed& observed) const
   return compare(encoding_, pieces_of(observed)).digest * (2 * static_cast<std::uint64_t>(index) + 1);
 }
 
-Diagnosis QuantizerCase::explain(const Observed& observed, const encoding::Witness* witness) const {
-  Diagnosis faults = diagnose_faults(contract(), observed.faults);
-  return faults.lines.empty() ? diagnose(encoding_, pieces_of(observed), witness) : faults;
+diagnosis::Explanation QuantizerCase::explain(const Observed& observed, const encoding::Witness* witness,
+                                              const Backend* backend) const {
+  const auto traced_run = diagnosis::TracedRun::of(backend, workload());
+  const Fault* fault = first_forbidden_fault(contract(), observed.faults);
+  if (fault == nullptr) return diagnose(encoding_, pieces_of(observed), witness, traced_run ? &*traced_run : nullptr);
+  Diagnosis found = diagnose_faults(contract(), observed.faults);
+  if (traced_run) diagnosis::add_lines(found, traced_run->address_lines(*fault, inputs()));
+  return {found};
 }
 
 void QuantizerCase::save(const std::filesystem::path& file, Buffers place) const {
@@ -144,7 +149,8 @@ std::shared_ptr<const Specimen> Quantizers::draw(std::uint64_t seed, Index index
 // So small a case fits many recipes, and the one that was drawn tells them apart.
 FailureReport Quantizers::examine(const Failed& failed, const Runner& runner, const Interrupted& interrupted) const {
   const auto first = std::dynamic_pointer_cast<const QuantizerCase>(failed.specimen);
-  if (is_one_case_) return {.cells = first->size(), .diagnosis = first->explain(failed.observed)};
+  if (is_one_case_)
+    return {.cells = first->size(), .diagnosis = first->explain(failed.observed, nullptr, runner.backend()).diagnosis};
   std::shared_ptr<const QuantizerCase> smallest = first;
   Observed observed = failed.observed;
   family::shrink_member(template_, first->member(), [&](const family::Member& member) {
@@ -164,7 +170,9 @@ FailureReport Quantizers::examine(const Failed& failed, const Runner& runner, co
 
   const encoding::Pieces drawn = pieces_of(failed.observed);
   const encoding::Witness witness{first->encoding(), drawn};
-  FailureReport report{.cells = smallest->size(), .diagnosis = smallest->explain(observed, &witness)};
+  FailureReport report{
+      .cells = smallest->size(),
+      .diagnosis = smallest->explain(observed, &witness, interrupted() ? nullptr : runner.backend()).diagnosis};
   std::vector<ReportLine>& lines = report.diagnosis.lines;
   if (!smallest->member().variables.empty()) lines.insert(lines.begin(), {"with", smallest->member().variables});
   report.save = [smallest](const std::filesystem::path& file) { smallest->save(file, Buffers::Inside); };

@@ -12,5 +12,6 @@ void bind_cases(nb::module_& module);
 void bind_families(nb::module_& module);
 void bind_device(nb::module_& module);
 void bind_findings(nb::module_& module);
+void bind_origins(nb::module_& module);
 
 }  // namespace tile_verify::python

@@ -12,4 +12,5 @@ NB_MODULE(_native, module) {
   bind_campaigns(module);
   bind_device(module);
   bind_findings(module);
+  bind_origins(module);
 }

@@ -2,6 +2,7 @@
 
 from ._campaigns import Passed, check
 from ._cases import Case, Picture, WrongValues, decode, formats
+from ._gpu.origins import origin_of, record_origins
 from ._gpu.scopes import Fault, KernelFault, NoVerdict, Simulation, allow
 from ._gpu.start import simulate, use_simulated_gpu
 from ._native import BadInput
@@ -22,6 +23,8 @@ __all__ = [
     "check",
     "decode",
     "formats",
+    "origin_of",
+    "record_origins",
     "simulate",
     "use_simulated_gpu",
 ]

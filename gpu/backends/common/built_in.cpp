@@ -15,7 +15,7 @@ std::variant<PreparedCase, NotRun> prepare_built_in(const Case& c, const RunOpti
     if (!trace.empty()) launch.complete(observed, trace.front().bytes);
     return observed;
   };
-  return PreparedCase{std::move(made.workload), std::move(observe)};
+  return PreparedCase{std::move(made), std::move(observe)};
 } catch (const BackendUnavailable& unavailable) {
   return NotRun{unavailable.what()};
 }

@@ -11,7 +11,13 @@ std::variant<PreparedCase, NotRun> CaseBackend::prepare(const Case& c, const Run
   auto observe = [outputs = made.outputs, options](const workload::Workload& workload, workload::Ran ran) {
     return workload::observed_of(workload, outputs, std::move(ran), options.count_loads);
   };
-  return PreparedCase{std::move(made.workload), std::move(observe)};
+  return PreparedCase{std::move(made), std::move(observe)};
+}
+
+workload::CaseWorkload CaseBackend::workload_of(const Case& c) const {
+  auto prepared = prepare(c, {.sparse_outputs = true});
+  auto* ready = std::get_if<PreparedCase>(&prepared);
+  return ready != nullptr ? std::move(ready->made) : workload::CaseWorkload{};
 }
 
 Outcome CaseBackend::run(const Case& c, const RunOptions& options) const {
@@ -25,7 +31,7 @@ std::vector<Outcome> CaseBackend::run_batch(std::span<const Case> cases, const R
   for (std::size_t place = 0; place < cases.size(); ++place) {
     auto prepared = prepare(cases[place], options);
     if (auto* ready = std::get_if<PreparedCase>(&prepared)) {
-      workloads.push_back(std::move(ready->workload));
+      workloads.push_back(std::move(ready->made.workload));
       waiting.emplace_back(place, std::move(ready->observe));
     } else {
       outcomes[place] = std::get<NotRun>(std::move(prepared));

@@ -158,7 +158,9 @@ std::vector<Provenance> Simulation::trace_values(const workload::Workload& workl
   if (!loaded.run_launches(ran)) return found;
   for (const auto& [buffer, offset, bytes] : extents) {
     const simulator::Address start = simulator::spaced_address(static_cast<std::size_t>(buffer));
-    found.push_back(loaded.gpu().provenance_of({start + offset, static_cast<std::uint64_t>(bytes)}).value());
+    std::optional<Provenance> one = loaded.gpu().provenance_of({start + offset, static_cast<std::uint64_t>(bytes)});
+    if (!one) return {};
+    found.push_back(std::move(*one));
   }
   return found;
 }

@@ -14,6 +14,7 @@ namespace tile_verify::runtime {
 namespace {
 
 constexpr int kMostThreads = 1024;
+constexpr std::uint64_t kPortableCluster = 8;
 constexpr int kAssumedRegisters = 32;  // PTX does not say. So few lower no occupancy.
 
 std::uint32_t most_dynamic_shared_bytes(const Function& function) {
@@ -90,9 +91,14 @@ simulator::Launch checked_launch(Device& device, const Function& function, const
                            .parameters = parameters_of(kernel.entry(), request),
                            .cooperative = request.cooperative,
                            .step_limit = device.step_limit,
+                           .traces_addresses = true,
                            .interrupt = &device.interrupt};
   for (const cudaLaunchAttribute& attribute : request.attributes) apply(device, attribute, launch);
   ptx::check_shape(kernel.entry(), launch.shape);
+  if (ptx::volume_of(kernel.entry().required_cluster.value_or(launch.cluster)) > kPortableCluster &&
+      !function.allows_large_clusters)
+    throw BadInput(fmt::format("a cluster of over {} blocks needs cudaFuncAttributeNonPortableClusterSizeAllowed",
+                               kPortableCluster));
   return launch;
 } catch (const BadInput& error) {
   refuse_launch(device, call, error.what(), cudaErrorInvalidConfiguration);
@@ -158,6 +164,7 @@ int function_attribute(Device& device, const void* function, int which) {
     case CU_FUNC_ATTRIBUTE_BINARY_VERSION: return device.gpu.architecture;
     case CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return static_cast<int>(most_dynamic_shared_bytes(known));
     case CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT: return known.shared_carveout;
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED: return known.allows_large_clusters ? 1 : 0;
     case CU_FUNC_ATTRIBUTE_CACHE_MODE_CA: return 0;
     default: throw CannotRun(fmt::format("the function attribute {} is not implemented", which));
   }
@@ -175,6 +182,7 @@ void set_function_attribute(Device& device, const void* function, int which, int
       require(value >= -1 && value <= 100);
       known.shared_carveout = value;
       break;
+    case CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED: known.allows_large_clusters = value != 0; break;
     case CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE: break;  // It decides only speed.
     default: throw CannotRun(fmt::format("setting the function attribute {} is not implemented", which));
   }

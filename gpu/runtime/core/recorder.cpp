@@ -40,8 +40,12 @@ void Recorder::record(const simulator::Finding& finding) {
   const auto describe = [&](std::optional<simulator::CallId> id) {
     return id ? std::optional(host_call(*id)) : std::nullopt;
   };
-  ProgramFault found{finding.fault, host_call(finding.call), describe(finding.rival), describe(finding.allocated_by),
-                     describe(finding.freed_by)};
+  ProgramFault found{finding.fault,
+                     host_call(finding.call),
+                     describe(finding.rival),
+                     describe(finding.allocated_by),
+                     describe(finding.freed_by),
+                     finding.address};
   found.fault.kernel = found.call.name;
   record(Event(std::move(found)));
 }

@@ -20,7 +20,10 @@ void fields(auto& io, Fault& it) { io(it.kind, it.access, it.thread, it.source, 
 void fields(auto& io, HostCall& it) { io(it.name, it.frames); }
 void fields(auto& io, LaunchBegan& it) { io(it.kernel); }
 void fields(auto& /*io*/, LaunchEnded& /*it*/) {}
-void fields(auto& io, ProgramFault& it) { io(it.fault, it.call, it.rival, it.allocated_by, it.freed_by); }
+void fields(auto& io, Provenance::Step& it) { io(it.text, it.source); }
+void fields(auto& io, Provenance::Load& it) { io(it.access, it.value, it.source, it.touched_bits, it.used_bits); }
+void fields(auto& io, Provenance& it) { io(it.loads, it.last_steps); }  // All that the report of an address shows.
+void fields(auto& io, ProgramFault& it) { io(it.fault, it.call, it.rival, it.allocated_by, it.freed_by, it.address); }
 void fields(auto& io, Gap& it) { io(it.reason, it.call); }
 void fields(auto& io, Note& it) { io(it.text); }
 
@@ -43,9 +46,10 @@ class LineWriter {
     put_number(value.has_value());
     if (value) put(*value);
   }
-  void put(std::vector<std::string>& texts) {
-    put_number(std::ssize(texts));
-    for (std::string& text : texts) put(text);
+  template <class T>
+  void put(std::vector<T>& values) {
+    put_number(std::ssize(values));
+    for (T& value : values) put(value);
   }
   template <class T>
   void put(T& value)
@@ -84,8 +88,9 @@ class LineReader {
   void get(std::optional<T>& value) {
     if (number() != 0) get(value.emplace());
   }
-  void get(std::vector<std::string>& texts) {
-    for (Index left = number(); left > 0 && in_; --left) get(texts.emplace_back());
+  template <class T>
+  void get(std::vector<T>& values) {
+    for (Index left = number(); left > 0 && in_; --left) get(values.emplace_back());
   }
   template <class T>
   void get(T& value) {

@@ -69,6 +69,24 @@ TEST_CASE("a factor of zero takes a finite term out of the count") {
 
 TEST_CASE("bytes that no kernel wrote have no store") { CHECK_FALSE(traced({"st.u32 [out+4], 1;"}).store); }
 
+TEST_CASE("a recorded launch is checked as any other, and writes once") {
+  Bench gpu;
+  gpu.put(kOut, 0);
+  gpu.start_tracing();
+  gpu.run("red.add.u32 [out], 1; st.u8 [out-1], 1;");
+  CHECK(gpu.get(kOut) == 1);
+  REQUIRE(gpu.take_findings().size() == 1);
+}
+
+TEST_CASE("what the host overwrites has no store") {
+  Bench gpu;
+  gpu.start_tracing();
+  gpu.run("st.u32 [out], t;");
+  CHECK(gpu.provenance_of({kOut, 4}).value().store);
+  gpu.put(kOut, 7);
+  CHECK_FALSE(gpu.provenance_of({kOut, 4}).value().store);
+}
+
 TEST_CASE("a stray access shows how its address was computed, and changes nothing by that") {
   const auto last_steps = [](const std::string& widen) {
     Bench gpu;

@@ -37,6 +37,14 @@ void Tracer::start_run() {
   faults_.clear();
 }
 
+void Tracer::forget(simulator::Range overwritten) {
+  if (overwritten.size > stores_.size()) {
+    std::erase_if(stores_, [&](const auto& store) { return store.first - overwritten.address < overwritten.size; });
+    return;
+  }
+  for (std::uint64_t byte = 0; byte < overwritten.size; ++byte) stores_.erase(overwritten.address + byte);
+}
+
 void Tracer::give_up() {
   *this = {};
   has_given_up_ = true;

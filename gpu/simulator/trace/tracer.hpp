@@ -52,6 +52,7 @@ class Tracer {
 
   void start_launch(const simulator::Kernel& kernel, const Shape& shape);
   void start_run();  // It forgets the launch's earlier runs.
+  void forget(simulator::Range overwritten);
   void give_up();
   bool has_given_up() const { return has_given_up_; }
 

@@ -142,7 +142,7 @@ TEST_CASE("attention reads through the table, up to the length and from the wind
 TEST_CASE("an empty row is 0, unless the case allows anything") {
   ConsumerCase c = mean_of_first(0);
   CHECK(accepts(c, {0}));
-  CHECK_THAT(likely(c, {NAN}), Contains("sequence 0 has no token"));
+  CHECK_THAT(likely(c, {NAN}), Contains("sequence 0 sees no token"));
   std::get<Attention>(c.operation).empty_rows = EmptyRows::Any;
   CHECK(accepts(c, {NAN}));
 }

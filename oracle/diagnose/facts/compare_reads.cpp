@@ -1,12 +1,9 @@
-// The difference between the bits that a result was made from and those that the oracle reads for it.
+// What a result was made from, in a case's own words.
 #include <fmt/format.h>
-
-#include <map>
-#include <set>
 
 #include "diagnose/words.hpp"
 #include "explain.hpp"
-#include "facts/places.hpp"
+#include "facts/difference.hpp"
 #include "model/tensor.hpp"
 #include "model/text.hpp"
 #include "support/text.hpp"
@@ -14,65 +11,7 @@
 namespace tile_verify::diagnosis {
 namespace {
 
-using Fetch = Provenance::Load;
-
 constexpr std::size_t kMostLoadsListed = 4;
-
-// One part of one ingredient, such as K's scales, and the cells for which it was not read.
-struct Shortfall {
-  const Ingredient* ingredient = nullptr;
-  std::vector<Need> needs;
-
-  const std::string& buffer() const { return ingredient->operand.buffer(needs[0].tensor->buffer).name; }
-  std::string name() const {
-    const std::string& role = needs[0].role;
-    if (ingredient->name.empty()) return "the " + (role.empty() ? "code" : role);
-    return role.empty() ? ingredient->name : fmt::format("{}'s {}", ingredient->name, role);
-  }
-};
-
-struct Difference {
-  std::vector<Shortfall> missing;
-  std::vector<const Fetch*> extra;  // Of buffers that the oracle reads, but of none of its bits.
-};
-
-Difference difference_of(std::span<const Ingredient> ingredients, const Provenance& provenance) {
-  std::multimap<std::pair<std::string_view, Index>, const Fetch*> by_byte;
-  for (const Fetch& load : provenance.loads) {
-    for (Index i = 0; i < load.access.bytes; ++i) by_byte.insert({{load.access.buffer, load.access.offset + i}, &load});
-  }
-  Difference difference;
-  std::set<const Fetch*> wanted;
-  std::set<std::string_view> buffers;
-  for (const Ingredient& ingredient : ingredients) {
-    const Case& c = ingredient.operand;
-    buffers.insert(c.buffer(c.operand.values.codes.buffer).name);
-    std::map<const Tensor*, std::size_t> places;
-    for (const Coords& cell : ingredient.cells) {
-      for (Need& need : needs_of(c, cell)) {
-        const std::string& buffer = c.buffer(need.tensor->buffer).name;
-        buffers.insert(buffer);
-        bool is_met = false;
-        const auto end = by_byte.upper_bound({buffer, (need.first_bit + need.bits - 1) / 8});
-        for (auto at = by_byte.lower_bound({buffer, need.first_bit / 8}); at != end; ++at) {
-          if ((overlap(c, need, *at->second) & at->second->touched_bits) == 0) continue;
-          is_met = true;
-          wanted.insert(at->second);
-        }
-        if (is_met) continue;
-        const auto [place, is_new] = places.try_emplace(need.tensor, difference.missing.size());
-        if (is_new) difference.missing.push_back({&ingredient});
-        difference.missing[place->second].needs.push_back(std::move(need));
-      }
-    }
-  }
-  for (const Fetch& load : provenance.loads) {
-    const auto takes_the_place_of = [&](const Shortfall& each) { return each.buffer() == load.access.buffer; };
-    if (wanted.contains(&load) || !buffers.contains(load.access.buffer)) continue;
-    if (load.counts || std::ranges::any_of(difference.missing, takes_the_place_of)) difference.extra.push_back(&load);
-  }
-  return difference;
-}
 
 // "b=0, s=16-31, d=0-63"
 std::string cells_text(const Shortfall& shortfall) {
@@ -111,12 +50,18 @@ std::string list_of(std::span<const Fetch* const> loads) {
   return joined(parts, "; ");
 }
 
-void describe_agreement(std::span<const Ingredient> ingredients, const Provenance& provenance, Facts& facts) {
-  std::vector<const Fetch*> used;
+void describe_agreement(const Difference& difference, const Provenance& provenance, Facts& facts) {
+  std::vector<const Fetch*> right;
+  std::vector<const Fetch*> others;
   for (const Fetch& load : provenance.loads) {
-    if (load.used_bits != 0) used.push_back(&load);
+    if (load.used_bits != 0) (difference.wanted.contains(&load) ? right : others).push_back(&load);
   }
-  if (!used.empty()) facts.lines.push_back({"read", (ingredients.empty() ? "" : "the right bytes: ") + list_of(used)});
+  if (!right.empty()) facts.lines.push_back({"read", "the right bytes: " + list_of(right)});
+  if (right.empty() && others.size() <= kMostLoadsListed) {
+    for (const Fetch* load : others) facts.lines.push_back({"read", load_text({}, provenance, *load)});
+  } else if (!others.empty()) {
+    facts.lines.push_back({"read", (right.empty() ? "" : "also, not compared: ") + list_of(others)});
+  }
   for (const Provenance::Step& step : provenance.last_steps) {
     const bool is_first = &step == provenance.last_steps.data();
     facts.lines.push_back({"computed", fmt::format("{}{} at {}", is_first && provenance.has_more_steps ? "... " : "",
@@ -135,47 +80,73 @@ void describe_shortfall(const Shortfall& first, Facts& facts) {
       {"expected", fmt::format("{} at ({}): {}", first.name(), model::cell_text(c.space, need.cell), where)});
 }
 
+std::string loads_beside(const Shortfall& missing, const Provenance& provenance) {
+  std::vector<const Fetch*> others;
+  for (const Fetch& load : provenance.loads) others.push_back(&load);
+  const auto is_elsewhere = [&](const Fetch* load) { return load->access.buffer != missing.buffer(); };
+  if (!std::ranges::all_of(others, is_elsewhere)) std::erase_if(others, is_elsewhere);
+  return others.empty() ? "nothing: the value depends on no load" : "only " + list_of(others);
+}
+
+void describe_sets(const Difference& difference, Facts& facts) {
+  const auto add = [&](const char* label, const Shortfall& cells) {
+    facts.lines.push_back({label, fmt::format("{} at {}", cells.name(), cells_text(cells))});
+  };
+  for (const Shortfall& each : difference.missing) add("missing", each);
+  if (difference.repetition != nullptr) add("repeated", difference.repeated);
+  if (difference.extra.size() > 1) facts.lines.push_back({"extra", list_of(difference.extra)});
+}
+
+std::string summary_of(const Difference& difference, const Fetch* shown, const Provenance& provenance, bool is_sum) {
+  if (difference.missing.empty()) {
+    return fmt::format(
+        fmt::runtime(shown == difference.repetition ? "{} at {} went in more often than the other terms"
+                                                    : "{} at {} is no part of this cell, and went into it"),
+        used_bytes_text(*shown), shown->source);
+  }
+  const Shortfall& missing = difference.missing[0];
+  if (shown == nullptr)
+    return fmt::format("{} played no part{}", missing.name(), is_sum ? " at " + cells_text(missing) : "");
+  const std::string misread = fmt::format("{} was read from the wrong place, at {}", missing.name(), shown->source);
+  if (shown->wrap) return fmt::format("{}: its offset wraps at {}", misread, shown->wrap->source);
+  // With none of its own values, the cell may hold another's right result.
+  const bool may_be_misplaced = std::ranges::any_of(difference.missing, [](const Shortfall& each) {
+    return each.needs[0].role.empty() && each.needs.size() >= each.ingredient->cells.size();
+  });
+  return may_be_misplaced
+             ? fmt::format("{}, or the result was stored in the wrong one, at {}", misread, provenance.store->source)
+             : misread;
+}
+
 }  // namespace
 
 Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& provenance) {
-  const auto [missing, extra] = difference_of(ingredients, provenance);
-  Facts facts{.lacks = !missing.empty(), .has_extra = !extra.empty()};
-  if (!facts.lacks && !facts.has_extra) {
-    describe_agreement(ingredients, provenance, facts);
+  Difference difference = difference_of(ingredients, provenance);
+  Facts facts{.is_known = !ingredients.empty(),
+              .lacks = !difference.missing.empty(),
+              .has_extra = !difference.extra.empty(),
+              .bytes = std::move(difference.bytes)};
+  const Fetch* shown = facts.has_extra ? difference.extra[0] : nullptr;
+  if (facts.lacks) shown = stand_in_for(difference.missing[0], difference.extra);
+  if (shown == nullptr) shown = difference.repetition;
+  if (!facts.lacks && shown == nullptr) {
+    describe_agreement(difference, provenance, facts);
     return facts;
   }
-  std::vector<Case> operands;
-  for (const Ingredient& ingredient : ingredients) operands.push_back(ingredient.operand);
-  const Fetch* shown = facts.lacks ? stand_in_for(missing[0], extra) : extra[0];
-  if (facts.lacks) describe_shortfall(missing[0], facts);
+
+  if (facts.lacks) describe_shortfall(difference.missing[0], facts);
   if (shown != nullptr) {
+    std::vector<Case> operands;
+    for (const Ingredient& ingredient : ingredients) operands.push_back(ingredient.operand);
     facts.lines.push_back({"read", (facts.lacks ? "" : "also ") + load_text(operands, provenance, *shown)});
     if (shown->wrap)
       facts.lines.push_back({"address", fmt::format("{} at {}", shown->wrap->text, shown->wrap->source)});
   } else {
-    std::vector<const Fetch*> others;
-    for (const Fetch& load : provenance.loads) {
-      if (load.access.buffer == missing[0].buffer()) others.push_back(&load);
-    }
-    for (const Fetch& load : others.empty() ? provenance.loads : std::span<const Fetch>()) others.push_back(&load);
-    facts.lines.push_back(
-        {"read", others.empty() ? "nothing: the value depends on no load" : "only " + list_of(others)});
+    facts.lines.push_back({"read", loads_beside(difference.missing[0], provenance)});
   }
-  const bool is_sum = ingredients.size() > 1;
-  for (const Shortfall& each : is_sum ? missing : std::span<const Shortfall>()) {
-    facts.lines.push_back({"missing", fmt::format("{} at {}", each.name(), cells_text(each))});
-  }
-  if (extra.size() > 1 && is_sum) facts.lines.push_back({"extra", list_of(extra)});
-
-  if (!facts.lacks) {
-    facts.summary =
-        fmt::format("{} at {} is no part of this cell, and went into it", used_bytes_text(*shown), shown->source);
-  } else if (shown == nullptr) {
-    facts.summary = fmt::format("{} was left out{}", missing[0].name(), is_sum ? " at " + cells_text(missing[0]) : "");
-  } else {
-    facts.summary = fmt::format("{} was read from the wrong place, at {}", missing[0].name(), shown->source);
-    if (shown->wrap) facts.summary += fmt::format(": its offset wraps at {}", shown->wrap->source);
-  }
+  const bool is_sum = ingredients.size() > 1 || ingredients[0].cells.size() > 1;
+  if (is_sum) describe_sets(difference, facts);
+  facts.summary = summary_of(difference, shown, provenance, is_sum);
   return facts;
 }
 
@@ -186,9 +157,10 @@ std::string stride_that_fits(const Case& c, std::span<const Coords> cells, std::
   std::set<Index> places;
   for (std::size_t i = 0; i < cells.size(); ++i) {
     const Ingredient ingredient{"", c, {cells[i]}};
-    const auto [missing, extra] = difference_of({&ingredient, 1}, provenances[i]);
+    const Difference difference = difference_of({&ingredient, 1}, provenances[i]);
+    const std::vector<Shortfall>& missing = difference.missing;
     const bool lacks_code = !missing.empty() && missing[0].needs[0].tensor == &ingredient.operand.operand.values.codes;
-    const Fetch* read = lacks_code ? stand_in_for(missing[0], extra) : nullptr;
+    const Fetch* read = lacks_code ? stand_in_for(missing[0], difference.extra) : nullptr;
     if (read == nullptr) return {};
     const Need& need = missing[0].needs[0];
     const Index moved = (first_used_bit(*read) / need.bits) - need.first_bit / need.bits;

@@ -10,12 +10,12 @@ constexpr Index kCellsForAStride = 6;
 bool is_about_place(Cause cause) { return cause <= Cause::AnotherGroupsScale; }
 bool is_about_decoding(Cause cause) { return cause >= Cause::SignExtension && cause <= Cause::FlushedSubnormals; }
 
-void hold_suspects_to(const Facts& facts, const Provenance& provenance, Suspects& suspects) {
+void hold_suspects_to(const Facts& facts, Suspects& suspects) {
   const bool is_only_a_sign = std::ranges::count(suspects, Cause::SignOfZero, &Suspect::cause) != 0;
   // A mistake in decoding may leave a side out, or take another width of field. It reads no other value.
   const bool reads_elsewhere = facts.lacks && facts.has_extra;
   std::erase_if(suspects, [&](const Suspect& suspect) {
-    if (suspect.cause == Cause::NeverWritten) return provenance.store.has_value();
+    if (suspect.cause == Cause::NeverWritten) return true;
     if (suspect.cause == Cause::OrderOfOperations && is_only_a_sign) return true;
     if (is_about_place(suspect.cause)) return !facts.lacks && !facts.has_extra;
     return is_about_decoding(suspect.cause) && reads_elsewhere;
@@ -39,23 +39,17 @@ void add_facts(Part& part, const Evidence& evidence, const TracedRun& traced_run
     if (sample.cell) cells.push_back(*sample.cell);
   }
   const std::vector<Provenance> found = traced_run.of_elements(output, elements, output_element_bytes(c));
-  if (found.empty()) return part.lines.push_back({"note", "the run is too long to record what the kernel read"});
-
-  std::vector<ReportLine> lines;
-  if (found[0].store) {
-    std::vector<Ingredient> ingredients;
-    if (!cells.empty()) ingredients.push_back({"", c, {cells[0]}});
-    const Facts facts = compare_reads(ingredients, found[0]);
-    lines = facts.lines;
-    std::ranges::move(traced_run.path_lines(found[0]), std::back_inserter(lines));
-    if (!cells.empty()) hold_suspects_to(facts, found[0], part.suspects);
+  std::vector<Ingredient> ingredients;
+  if (!cells.empty()) ingredients.push_back({"", c, {cells[0]}});
+  Facts facts = traced_run.facts_of(output, elements[0], output_element_bytes(c), ingredients, found);
+  if (facts.is_known && facts.is_stored) {
+    hold_suspects_to(facts, part.suspects);
     const std::string stride = stride_that_fits(c, cells, found);
     part.known = facts.summary + (stride.empty() ? "" : ": " + stride);
-  } else {
-    lines = traced_run.unwritten_lines(output, elements[0], output_element_bytes(c));
   }
+  part.bytes = std::move(facts.bytes);
   const auto expected = std::ranges::find(part.lines, "expected", &ReportLine::label);
-  part.lines.insert(expected == part.lines.end() ? expected : expected + 1, lines.begin(), lines.end());
+  part.lines.insert(expected == part.lines.end() ? expected : expected + 1, facts.lines.begin(), facts.lines.end());
 }
 
 }  // namespace tile_verify::diagnosis

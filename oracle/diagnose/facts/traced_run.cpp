@@ -35,6 +35,11 @@ std::optional<TracedRun> TracedRun::of(const Backend* backend, workload::CaseWor
   return TracedRun(*runner, std::move(made));
 }
 
+std::optional<TracedRun> TracedRun::of(const Backend* backend, const Case& read) {
+  const workload::Runner* runner = backend != nullptr ? workload::runner_of(*backend) : nullptr;
+  return runner != nullptr && runner->can_trace() ? of(backend, runner->workload_of(read)) : std::nullopt;
+}
+
 std::vector<Provenance> TracedRun::of_elements(std::size_t output, std::span<const Index> elements,
                                                int element_bytes) const {
   std::vector<workload::Extent> extents;
@@ -45,14 +50,22 @@ std::vector<Provenance> TracedRun::of_elements(std::size_t output, std::span<con
 
 std::vector<ReportLine> TracedRun::address_lines(const Fault& fault, std::span<const Case> operands) const {
   const std::optional<Provenance> address = fault.access ? runner_.trace_address(made_.workload, fault) : std::nullopt;
-  std::vector<ReportLine> lines;
-  if (!address) return lines;
-  for (const Provenance::Load& load : address->loads) {
-    if (load.used_bits != 0 && lines.size() < 2) lines.push_back({"read", index_text(operands, load)});
-  }
-  for (const Provenance::Step& step : address->last_steps)
-    lines.push_back({"address", step.text + " at " + step.source});
-  return lines;
+  return address ? diagnosis::address_lines(*address, operands) : std::vector<ReportLine>{};
+}
+
+Facts TracedRun::facts_of(std::size_t output, Index element, int element_bytes,
+                          std::span<const Ingredient> ingredients) const {
+  return facts_of(output, element, element_bytes, ingredients, of_elements(output, {&element, 1}, element_bytes));
+}
+
+Facts TracedRun::facts_of(std::size_t output, Index element, int element_bytes, std::span<const Ingredient> ingredients,
+                          std::span<const Provenance> traced) const {
+  if (traced.empty()) return {{{"note", "the run is too long to record what the kernel read"}}};
+  if (!traced[0].store)
+    return {.lines = {unwritten_line(output, element, element_bytes)}, .is_stored = false, .is_known = true};
+  Facts facts = compare_reads(ingredients, traced[0]);
+  std::ranges::move(path_lines(traced[0]), std::back_inserter(facts.lines));
+  return facts;
 }
 
 std::vector<ReportLine> TracedRun::path_lines(const Provenance& provenance) const {
@@ -71,7 +84,7 @@ std::vector<ReportLine> TracedRun::path_lines(const Provenance& provenance) cons
   return lines;
 }
 
-std::vector<ReportLine> TracedRun::unwritten_lines(std::size_t output, Index element, int element_bytes) const {
+ReportLine TracedRun::unwritten_line(std::size_t output, Index element, int element_bytes) const {
   std::vector<Index> neighbours;
   if (element > 0) neighbours.push_back(element - 1);
   const Buffer& contents = made_.workload.buffers[static_cast<std::size_t>(made_.outputs[output])].contents;
@@ -80,10 +93,24 @@ std::vector<ReportLine> TracedRun::unwritten_lines(std::size_t output, Index ele
   for (std::size_t i = 0; i < found.size(); ++i) {
     if (!found[i].store) continue;
     const std::string writer = actor_text({.thread = found[i].store->thread, .source = found[i].store->source});
-    return {{"written", fmt::format("by no thread; the element {} it by {}",
-                                    neighbours[i] < element ? "before" : "after", writer)}};
+    return {"written",
+            fmt::format("by no thread; the element {} it by {}", neighbours[i] < element ? "before" : "after", writer)};
   }
-  return {{"written", "by no thread of any block, and nor are the elements beside it"}};
+  return {"written", "by no thread of any block, and nor are the elements beside it"};
+}
+
+std::vector<ReportLine> address_lines(const Provenance& address, std::span<const Case> operands) {
+  std::vector<ReportLine> lines;
+  for (const Provenance::Load& load : address.loads) {
+    if (load.used_bits != 0 && lines.size() < 2) lines.push_back({"read", index_text(operands, load)});
+  }
+  for (const Provenance::Step& step : address.last_steps)
+    lines.push_back({"address", step.text + " at " + step.source});
+  return lines;
+}
+
+void add_lines(Diagnosis& diagnosis, std::span<const ReportLine> lines) {
+  diagnosis.lines.insert(std::ranges::find(diagnosis.lines, "likely", &ReportLine::label), lines.begin(), lines.end());
 }
 
 }  // namespace tile_verify::diagnosis

@@ -166,7 +166,7 @@ TEST_CASE("one 4-bit code could be chance, until the case is run on other values
   const HighFieldBackend backend;
   const Observed observed = std::get<Observed>(backend.run(c, {}));
   CHECK(diagnose(c, observed).cause.empty());
-  CHECK(diagnose_shrunk(c, observed, backend, {}).cause == "field order");
+  CHECK(diagnose_shrunk(c, observed, backend, {}).diagnosis.cause == "field order");
 }
 
 TEST_CASE("a larger failure decides between the causes that fit a shrunk one") {
@@ -176,9 +176,9 @@ TEST_CASE("a larger failure decides between the causes that fit a shrunk one") {
   const MasklessBackend backend;
   const auto run = [&](const Case& c) { return std::get<Observed>(backend.run(c, {})); };
   EarlierFailures earlier;
-  CHECK(diagnose_shrunk(until_first(2), run(until_first(2)), backend, earlier).cause.empty());
+  CHECK(diagnose_shrunk(until_first(2), run(until_first(2)), backend, earlier).diagnosis.cause.empty());
   earlier.add(until_first(6), run(until_first(6)));
-  CHECK(diagnose_shrunk(until_first(2), run(until_first(2)), backend, earlier).cause == "ignored mask");
+  CHECK(diagnose_shrunk(until_first(2), run(until_first(2)), backend, earlier).diagnosis.cause == "ignored mask");
 }
 
 TEST_CASE("a cause in a large output is confirmed beyond the cells that were screened") {

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "diagnose/words.hpp"
 #include "support/text.hpp"

@@ -118,7 +118,7 @@ TEST_CASE("bad usage is refused before the program starts") {
              {"--multiprocessors 0 true", 2, "--multiprocessors"},
              {"--allow absent.json true", 2, "absent.json"},
              {"--json absent/report.json true", 2, "absent/report.json"},
-             {"--json x --junit ./x true", 2, "two of"}});
+             {"--json x --junit ./x true", 2, "both name"}});
 }
 
 TEST_CASE_METHOD(Runner, "--gpu picks the card and the PTX that its driver would") {

@@ -1,5 +1,6 @@
 """A driver for Triton's own JIT, which hands each kernel's PTX to the simulator."""
 
+import ctypes
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ _PROPERTIES = {
 }
 _ASSUMED_REGISTERS = 32  # PTX does not say.
 _MOST_THREADS = 1024
+_TENSOR_MAP_BYTES = 128
 
 
 def _run_once(kernel_call: Callable[[], object], quantiles: Sequence[float] = (), **_: object) -> list[float] | float:
@@ -45,6 +47,32 @@ class _Utilities:
 
     def get_device_properties(self, device: int) -> dict[str, int]:
         return {name: _native.device_attribute(which) for name, which in _PROPERTIES.items()}
+
+    def fill_tma_descriptor_tiled(
+        self,
+        address: int,
+        swizzle: int,
+        element_bytes: int,
+        element_type: int,
+        box: Sequence[int],
+        shape: Sequence[int],
+        strides: Sequence[int],
+        fills_with_nan: int,
+    ) -> bytes:
+        """Triton lists the slowest axis first, and the driver the fastest."""
+        words, wide_words = ctypes.c_uint32 * len(shape), ctypes.c_uint64 * len(shape)
+        byte_strides = wide_words(*(stride * element_bytes for stride in reversed(strides[:-1])))
+        tensor = (ctypes.c_void_p(address), wide_words(*reversed(shape)), byte_strides)
+        tile = (words(*reversed(box)), words(*[1] * len(shape)), 0, swizzle, 0, fills_with_nan)
+        made = ctypes.create_string_buffer(_TENSOR_MAP_BYTES)
+        if ctypes.CDLL("libcuda.so.1").cuTensorMapEncodeTiled(made, element_type, len(shape), *tensor, *tile):
+            raise RuntimeError(f"cuTensorMapEncodeTiled refuses shape {shape}, strides {strides} and block {box}")
+        return made.raw
+
+    fill_tma_descriptor = fill_tma_descriptor_tiled  # Its name in Triton 3.6.
+
+    def fill_tma_descriptor_im2col(self, *_: object) -> bytes:
+        raise scopes.give_up("an im2col tensor descriptor is not implemented")
 
 
 class _Refusal:

@@ -51,8 +51,6 @@ class Launcher:
     def _descriptor(self, value: Any, index: int) -> list[Any]:
         """Triton's own expansion of a tensor descriptor that was made on the host."""
         described = getattr(self._metadata, "tensordesc_meta", None)
-        if described:
-            raise scopes.give_up("a tensor descriptor that the host makes for TMA is not implemented")
         unused = [None] * (nvidia.make_tensordesc_arg.__code__.co_argcount - 2)
         return list(nvidia.make_tensordesc_arg(value, described[index] if described else None, *unused))
 

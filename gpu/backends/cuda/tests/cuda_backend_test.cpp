@@ -131,8 +131,8 @@ TEST_CASE("a sparse buffer that cannot be mapped is not run, and says why") {
   }
   SECTION("where the CPU cannot tell what is read") {
     const StandIn driver;
-    CHECK_THAT(reason_in(driver.backend()->run(far_copy(driver, 0, "wgmma.fence.sync.aligned;"), {})),
-               Contains("more than the 8192 MiB") && Contains("wgmma"));
+    CHECK_THAT(reason_in(driver.backend()->run(far_copy(driver, 0, "pmevent 1;"), {})),
+               Contains("more than the 8192 MiB") && Contains("pmevent"));
   }
   SECTION("where it is read in too many places") {
     const StandIn driver;

@@ -121,9 +121,8 @@ TEST_CASE("threads may share a backend") {
 TEST_CASE("an instruction that is not implemented stops only the entry that has it") {
   const testing::ScratchFolder folder;
   CHECK(std::holds_alternative<Observed>(shared_backend().run(ptx_case(folder, "ret;"), {})));
-  const Outcome outcome = shared_backend().run(ptx_case(folder, "ret;\nsetmaxnreg.inc.sync.aligned.u32 40;"), {});
-  CHECK(std::get<NotRun>(outcome).reason ==
-        "the instruction setmaxnreg.inc.sync.aligned.u32 is not implemented (k.ptx:7)");
+  const Outcome outcome = shared_backend().run(ptx_case(folder, "ret;\npmevent 1;"), {});
+  CHECK(std::get<NotRun>(outcome).reason == "the instruction pmevent is not implemented (k.ptx:7)");
 }
 
 }  // namespace

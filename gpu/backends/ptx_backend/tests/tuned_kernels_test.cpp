@@ -15,7 +15,8 @@ namespace {
 double checked_run_for(int architecture, const Case& c) {
   static const auto ptx = ptx_backend();
   const auto& backend = dynamic_cast<const backends::CaseBackend&>(*ptx);
-  auto [work, observe] = std::get<backends::PreparedCase>(backend.prepare(c, {.trace = false}));
+  auto [made, observe] = std::get<backends::PreparedCase>(backend.prepare(c, {.trace = false}));
+  workload::Workload& work = made.workload;
   workload::Launch& launch = work.launches.front();
   REQUIRE_THAT(launch.entry, !Catch::Contains("read_"));
   launch.code = workload::BuiltInText{built_in_ptx(launch.entry, architecture)};

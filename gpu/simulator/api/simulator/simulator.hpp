@@ -158,9 +158,11 @@ class Simulator {
   std::vector<Range> touched(Address address) const;  // In order. It covers every byte that was read or written.
   LoadsByWidth loads(Address address) const;
 
-  // From now on, launches record where each value came from, and their findings mean nothing. Only kernels' own writes
-  // are followed, so the host must write nothing in between.
+  // In between, each launch also runs once more, to record where its values come from. What the host writes has no
+  // past.
   void start_tracing();
+  void stop_tracing();
+  bool is_tracing() const;
   std::optional<Provenance> provenance_of(Range range);  // None if there was too much to record.
 
   // For an allocation that holds a result: it is a fault if a kernel left unwritten bits there that it had copied.

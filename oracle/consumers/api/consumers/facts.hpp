@@ -8,7 +8,7 @@
 namespace tile_verify::consumer {
 
 // As diagnose(), with what the traced run shows. A guess at the cause stays only if that bears it out.
-Diagnosis diagnose_with(const diagnosis::TracedRun& traced_run, const ConsumerCase& c, const Reference& reference,
-                        const Observed& observed);
+diagnosis::Explanation diagnose_with(const diagnosis::TracedRun& traced_run, const ConsumerCase& c,
+                                     const Reference& reference, const Observed& observed);
 
 }  // namespace tile_verify::consumer

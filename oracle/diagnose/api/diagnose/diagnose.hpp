@@ -1,7 +1,7 @@
 // A diagnosis of a shrunk case. So small a case fits many causes, and other runs of its kernel tell them apart.
 #pragma once
 
-#include <tile_verify/diagnosis.hpp>
+#include "diagnose/facts.hpp"
 
 namespace tile_verify {
 
@@ -26,7 +26,7 @@ class EarlierFailures {
 Diagnosis diagnose_faults(const Contract& contract, std::span<const Fault> faults);
 
 // As diagnose(), but a cause must also fit the earlier failures, and the case when it is run on other data.
-Diagnosis diagnose_shrunk(const Case& c, const Observed& observed, const Backend& backend,
-                          const EarlierFailures& earlier);
+diagnosis::Explanation diagnose_shrunk(const Case& c, const Observed& observed, const Backend& backend,
+                                       const EarlierFailures& earlier);
 
 }  // namespace tile_verify

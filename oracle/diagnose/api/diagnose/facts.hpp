@@ -5,43 +5,75 @@
 
 #include "workload/user_workload.hpp"
 
+#include <map>
+
 namespace tile_verify::diagnosis {
-
-// Runs one workload again, to see where its values came from. It borrows the backend.
-class TracedRun {
- public:
-  // None unless the backend can tell.
-  static std::optional<TracedRun> of(const Backend* backend, workload::CaseWorkload made);
-
-  // Of elements of one output. Empty where the run is too long to record.
-  std::vector<Provenance> of_elements(std::size_t output, std::span<const Index> elements, int element_bytes) const;
-  // How the address of this stray or misaligned access was computed. None for any other fault.
-  std::vector<ReportLine> address_lines(const Fault& fault, std::span<const Case> operands) const;
-  // With their text, where they are in a kernel's own file.
-  std::vector<ReportLine> path_lines(const Provenance& provenance) const;
-  // Who wrote beside an element that nothing wrote.
-  std::vector<ReportLine> unwritten_lines(std::size_t output, Index element, int element_bytes) const;
-
- private:
-  TracedRun(const workload::Runner& runner, workload::CaseWorkload made) : runner_(runner), made_(std::move(made)) {}
-
-  const workload::Runner& runner_;
-  workload::CaseWorkload made_;
-};
 
 // Cells of one operand that a result is to be made of.
 struct Ingredient {
   std::string name;  // Empty for a read's only operand.
   Case operand;
   std::vector<Coords> cells;
+  bool is_term = false;            // A sum takes each cell once.
+  std::vector<BufferId> unread{};  // The kernel writes these.
 };
+
+struct ByteUse {
+  bool is_right = false;
+  bool is_missing = false;
+  bool is_extra = false;
+  bool is_repeated = false;
+};
+
+using ByteUses = std::map<std::string, std::map<Index, ByteUse>>;  // By buffer and offset.
 
 struct Facts {
   std::vector<ReportLine> lines;
+  bool is_stored = true;
+  bool is_known = false;   // Otherwise nothing was recorded, or there was nothing to compare it with.
   bool lacks = false;      // Bits that the oracle reads played no part.
   bool has_extra = false;  // Other bits of the same buffers did.
-  std::string summary;     // Of those two, as a sentence.
+  std::string summary;     // Of any difference, as a sentence.
+  ByteUses bytes;
 };
+
+struct Explanation {
+  Diagnosis diagnosis;
+  ByteUses bytes;  // For its first wrong element.
+};
+
+// Runs one workload again, to see where its values came from. It borrows the backend.
+class TracedRun {
+ public:
+  // None unless the backend can tell.
+  static std::optional<TracedRun> of(const Backend* backend, workload::CaseWorkload made);
+  static std::optional<TracedRun> of(const Backend* backend, const Case& read);
+
+  // Of elements of one output. Empty where the run is too long to record.
+  std::vector<Provenance> of_elements(std::size_t output, std::span<const Index> elements, int element_bytes) const;
+  // How the address of this stray or misaligned access was computed. None for any other fault.
+  std::vector<ReportLine> address_lines(const Fault& fault, std::span<const Case> operands) const;
+  // What this element of one output was made from, or who wrote beside it if nothing wrote it.
+  Facts facts_of(std::size_t output, Index element, int element_bytes, std::span<const Ingredient> ingredients) const;
+  // The same, from what of_elements() gave for it first.
+  Facts facts_of(std::size_t output, Index element, int element_bytes, std::span<const Ingredient> ingredients,
+                 std::span<const Provenance> traced) const;
+
+ private:
+  TracedRun(const workload::Runner& runner, workload::CaseWorkload made) : runner_(runner), made_(std::move(made)) {}
+
+  std::vector<ReportLine> path_lines(const Provenance& provenance) const;
+  ReportLine unwritten_line(std::size_t output, Index element, int element_bytes) const;
+
+  const workload::Runner& runner_;
+  workload::CaseWorkload made_;
+};
+
+// How an address was computed. The operands give names to the entries of tables.
+std::vector<ReportLine> address_lines(const Provenance& address, std::span<const Case> operands = {});
+
+// Before the line `likely`.
+void add_lines(Diagnosis& diagnosis, std::span<const ReportLine> lines);
 
 // Without ingredients, it only says what was read.
 Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& provenance);

@@ -1,8 +1,7 @@
 // A quantizer's outputs: what they should hold, and whether they do.
 #pragma once
 
-#include <tile_verify/diagnosis.hpp>
-
+#include "diagnose/facts.hpp"
 #include "encoding/cells.hpp"
 
 namespace tile_verify::encoding {
@@ -51,6 +50,7 @@ struct Witness {
 };
 
 // For outputs that are not right. Another recipe is named only if it explains the witness too.
-Diagnosis diagnose(const Encoding& encoding, const Pieces& got, const Witness* witness = nullptr);
+diagnosis::Explanation diagnose(const Encoding& encoding, const Pieces& got, const Witness* witness = nullptr,
+                                const diagnosis::TracedRun* traced_run = nullptr);
 
 }  // namespace tile_verify::encoding

@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "diagnose/facts.hpp"
 #include "report/report.hpp"
 #include "workload/user_workload.hpp"
 
@@ -40,6 +41,8 @@ class Specimen {
   virtual std::uint64_t digest(Index index, const Observed& observed) const = 0;
   // Of a wrong one.
   virtual Diagnosis explain(const Observed& observed) const = 0;
+  // The same, with what this backend shows when it runs the specimen again.
+  virtual diagnosis::Explanation explain_on(const Backend& backend, const Observed& observed) const = 0;
 
   // As a file that replays, written whole or not at all.
   virtual void save(const std::filesystem::path& file, Buffers place) const = 0;

@@ -24,6 +24,7 @@ class ProbeCase : public Specimen {
   Judgement judge(const Observed& observed) const override;
   std::uint64_t digest(Index index, const Observed& observed) const override;
   Diagnosis explain(const Observed& observed) const override;
+  diagnosis::Explanation explain_on(const Backend& backend, const Observed& observed) const override;
   void save(const std::filesystem::path& file, Buffers place) const override;
   void write_expected(const std::filesystem::path& npy) const override;
   Observed read_result(const std::filesystem::path& npy) const override;

@@ -25,8 +25,12 @@ class QuantizerCase : public Specimen {
   std::vector<Case> inputs() const override { return {quantizer().source, quantizer().destination()}; }
   Judgement judge(const Observed& observed) const override;
   std::uint64_t digest(Index index, const Observed& observed) const override;
-  Diagnosis explain(const Observed& observed) const override { return explain(observed, nullptr); }
-  Diagnosis explain(const Observed& observed, const encoding::Witness* witness) const;
+  Diagnosis explain(const Observed& observed) const override { return explain(observed, nullptr, nullptr).diagnosis; }
+  diagnosis::Explanation explain_on(const Backend& backend, const Observed& observed) const override {
+    return explain(observed, nullptr, &backend);
+  }
+  diagnosis::Explanation explain(const Observed& observed, const encoding::Witness* witness,
+                                 const Backend* backend) const;
   void save(const std::filesystem::path& file, Buffers place) const override;
   void write_expected(const std::filesystem::path& npy) const override;
   Observed read_result(const std::filesystem::path& npy) const override;

@@ -10,6 +10,7 @@ struct Provenance {
   struct Step {
     std::string text;    // Such as "mul.lo.s32(70000, 32768) = -2001207296, which wraps".
     std::string source;  // Such as "gather.cu:13".
+    bool operator==(const Step&) const = default;
   };
 
   // Up to 8 bytes of global memory that no kernel had written.
@@ -22,11 +23,13 @@ struct Provenance {
     bool counts = false;               // It is used, and not only times zero.
     std::vector<std::size_t> indices;  // Earlier loads, which its address was made from.
     std::optional<Step> wrap;          // A step of its address that lost bits.
+    bool operator==(const Load&) const = default;
   };
 
   struct Store {
     ThreadId thread;
     std::string source;
+    bool operator==(const Store&) const = default;
   };
 
   std::optional<Store> store;     // None for an address, and for bytes that no kernel wrote.
@@ -34,6 +37,7 @@ struct Provenance {
   std::vector<Step> last_steps;   // Of the arithmetic, and any that wrapped on the way to an address.
   bool has_more_steps = false;    // Before those.
   std::vector<std::string> path;  // The lines of source that it passed through, in order.
+  bool operator==(const Provenance&) const = default;
 };
 
 }  // namespace tile_verify

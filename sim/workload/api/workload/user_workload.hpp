@@ -9,11 +9,6 @@ namespace tile_verify::workload {
 // each OutputArgument. A grid-stride loop may be long, so the step limit grows with a block's share of `cells`.
 void add_launches(Workload& workload, const UserKernel& first, std::span<const BufferId> outputs, Index cells);
 
-struct CaseWorkload {
-  Workload workload;              // The case's buffers keep their ids.
-  std::vector<BufferId> outputs;  // Where each of the case's outputs lies.
-};
-
 // With the launches of the case's own kernel, if it has one.
 CaseWorkload workload_of(const Case& c, const RunOptions& options);
 

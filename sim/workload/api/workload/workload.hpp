@@ -84,6 +84,11 @@ struct Ran {
 
 using Result = std::variant<Ran, NotRun>;
 
+struct CaseWorkload {
+  Workload workload;              // The case's buffers keep their ids.
+  std::vector<BufferId> outputs;  // Where each of the case's outputs lies.
+};
+
 struct Extent {
   BufferId buffer{};
   Index offset = 0;
@@ -95,6 +100,8 @@ class Runner {
  public:
   virtual ~Runner() = default;
   virtual std::vector<Result> run_workloads(std::span<const Workload> workloads) const = 0;
+  // With the case's own kernel or a built-in one. It has no launch if the case cannot be run.
+  virtual CaseWorkload workload_of(const Case& c) const = 0;
 
   // A simulator can run a workload again, and say where things came from.
   virtual bool can_trace() const { return false; }

@@ -8,7 +8,7 @@
 namespace tile_verify::backends {
 
 struct PreparedCase {
-  workload::Workload workload;
+  workload::CaseWorkload made;
   std::function<Observed(const workload::Workload&, workload::Ran)> observe;
 };
 
@@ -16,6 +16,7 @@ class CaseBackend : public Backend, public workload::Runner {
  public:
   Outcome run(const Case& c, const RunOptions& options) const final;
   std::vector<Outcome> run_batch(std::span<const Case> cases, const RunOptions& options) const final;
+  workload::CaseWorkload workload_of(const Case& c) const final;
 
   // With the case's own kernel, or else a built-in one.
   std::variant<PreparedCase, NotRun> prepare(const Case& c, const RunOptions& options) const;

@@ -21,6 +21,7 @@ struct Function {
   std::optional<simulator::Kernel> kernel;
   std::exception_ptr failure;  // Of decoding, which is not tried twice.
   std::optional<std::uint32_t> most_dynamic_shared_bytes;
+  bool allows_large_clusters = false;
   int shared_carveout = -1;
 };
 

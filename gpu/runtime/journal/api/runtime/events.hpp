@@ -3,6 +3,8 @@
 
 #include <tile_verify/result.hpp>
 
+#include "provenance/provenance.hpp"
+
 #include <map>
 #include <set>
 
@@ -27,6 +29,7 @@ struct ProgramFault {
   std::optional<HostCall> rival;  // The other side of a race between streams.
   std::optional<HostCall> allocated_by;
   std::optional<HostCall> freed_by;
+  std::optional<Provenance> address;  // Of a stray or misaligned access.
   bool operator==(const ProgramFault&) const = default;
 };
 
