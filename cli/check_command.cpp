@@ -31,7 +31,7 @@ class Checker {
 
   void run() {
     guarded("check", [&] { backends_.emplace(arguments_.backend); });
-    if (backends_ && arguments_.files.empty()) run_job(generated_job());
+    if (backends_ && arguments_.files.empty()) run_job(generated_job(arguments_.bulk));
     for (const std::string& file : arguments_.files) {
       if (backends_ && !interrupted()) guarded(file, [&] { check_argument(file); });
     }

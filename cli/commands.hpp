@@ -21,6 +21,7 @@ struct CheckArguments {
   std::optional<double> seconds;
   Shard shard;
   int threads = 0;
+  bool bulk = false;
   std::string out = "failures";
   std::string junit;
   std::string json;

@@ -57,10 +57,10 @@ Case open_case(const std::string& file) {
   return c;
 }
 
-Job generated_job() {
+Job generated_job(bool bulk) {
   return {.name = "generated",
           .stem = "generated",
-          .subject = std::make_shared<Reads>(std::make_shared<GeneratedCases>(default_case))};
+          .subject = std::make_shared<Reads>(std::make_shared<GeneratedCases>(bulk ? bulk_case : default_case))};
 }
 
 std::vector<Job> jobs_of(const std::string& file, std::vector<UnknownTensor>& unknown) {

@@ -14,7 +14,7 @@ struct Job {
   std::shared_ptr<const Subject> subject;
 };
 
-Job generated_job();
+Job generated_job(bool bulk = false);
 
 // One job, or one for each tensor of a model whose type is known; the others are added to `unknown`.
 std::vector<Job> jobs_of(const std::string& file, std::vector<UnknownTensor>& unknown);

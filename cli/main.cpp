@@ -111,6 +111,7 @@ class CommandLine {
     command.add_option("FILE", check_.files, "Cases, families, consumers or models; with none, generated cases");
     command.add_option("--backend", check_.backend, "Where the kernel runs")
         ->check(CLI::IsMember({"auto", "host", "ptx", "cuda"}));
+    command.add_flag("--bulk", check_.bulk, "Without a FILE: draw cases that move by bulk copies")->excludes("FILE");
     add_number(command, "--cases", check_.cases, Index{0}, kMostCases,
                "Cases to draw (default 10000, or 1000 from a file)");
     add_seed(command, check_.seed);

@@ -86,7 +86,7 @@ TEST_CASE_METHOD(Cli, "a pipe, or a consumer where a case is needed, is refused 
   CHECK_THAT(run("check /dev/stdin", "cat case.json |").err, Contains("not a pipe"));
   CHECK(run("walk /dev/stdin", "cat case.json |").exit == 0);
   folder.write("matvec.json", testing::read_text(testing::source_path("examples/consumers/matvec_int4.json")));
-  CHECK_THAT(run("draw matvec.json -o page.html").err, Contains("this is a consumer"));
+  CHECK_THAT(run("walk matvec.json").err, Contains("this is a consumer"));
 }
 
 TEST_CASE_METHOD(Cli, "a consumer's expected output never replaces one of its buffers") {
@@ -110,12 +110,12 @@ TEST_CASE_METHOD(Cli, "an output never replaces a file that its case reads") {
 TEST_CASE_METHOD(Cli, "no case, or a case that was not run, is no verdict") {
   CHECK(run("check --cases 0").exit == 3);
   folder.write(
-      "bulk.json",
-      R"({"version": 1, "space": [["n", 4]], "buffers": {"x": {"hex": "01020304"}}, "read": {"delivery": "bulk"},
+      "cleared.json",
+      R"({"version": 1, "space": [["n", 4]], "buffers": {"x": {"hex": "01020304"}}, "output": {"initial": "zero"},
                                "operand": {"buffer": "x", "type": "u8", "dims": [["n", 4, 1]]}})");
-  const Ran bulk = run("check bulk.json case.json --backend host");
-  CHECK(bulk.exit == 3);
-  CHECK_THAT(bulk.out, Contains("not run") && Contains("bulk"));
+  const Ran cleared = run("check cleared.json case.json --backend host");
+  CHECK(cleared.exit == 3);
+  CHECK_THAT(cleared.out, Contains("not run") && Contains("initial"));
   const Ran no_gpu = run("check case.json --backend cuda", "CUDA_VISIBLE_DEVICES=");
   CHECK(no_gpu.exit == 3);
   CHECK_THAT(no_gpu.err, Contains("cuda"));

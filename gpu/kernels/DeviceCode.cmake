@@ -1,16 +1,21 @@
 # Compiles each built-in kernel to a PTX module of its own, embeds those, and assembles them for sm_80 and sm_90.
 # Sets ptx_source, and leaves NAME.TARGET.ptx and ptxas's report NAME.ARCH.txt in the build folder.
-set(kernel_ids Read32 Read64 Staged32 Staged64 PagedFp8 PagedFp8Unpinned Int4 Nvfp4)
-set(kernel_names read_32 read_64 staged_32 staged_64 paged_fp8 paged_fp8_unpinned int4 nvfp4)
+set(kernel_ids Read32 Read64 Staged32 Staged64 Bulk64 PagedFp8 PagedFp8Unpinned Int4 Nvfp4)
+set(kernel_names read_32 read_64 staged_32 staged_64 bulk_64 paged_fp8 paged_fp8_unpinned int4 nvfp4)
 # These read e4m3, which one instruction converts from sm_89 on, so they have a second module.
 set(fp8_kernels paged_fp8 paged_fp8_unpinned nvfp4)
 
 foreach(id name IN ZIP_LISTS kernel_ids kernel_names)
   set(entry tile_verify_${name})
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name})
-  foreach(number 80 90)
+  set(numbers 80 90)
+  if(id STREQUAL Bulk64)
+    set(numbers 90)
+  endif()
+  list(GET numbers 0 oldest)
+  foreach(number ${numbers})
     set(arch sm_${number})
-    if(number EQUAL 80 OR name IN_LIST fp8_kernels)
+    if(number EQUAL oldest OR name IN_LIST fp8_kernels)
       set(module ${stem}.${arch}.ptx)
       add_custom_command(OUTPUT ${module}
         COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -arch=${arch} -lineinfo --ptx -DKERNEL=${id} -DENTRY=${entry}

@@ -15,10 +15,10 @@ using kernels::KernelId;
 using kernels::Prepared;
 
 // In the order of KernelId.
-constexpr std::array<std::string_view, 8> kEntries{"tile_verify_read_32",   "tile_verify_read_64",
-                                                   "tile_verify_staged_32", "tile_verify_staged_64",
-                                                   "tile_verify_paged_fp8", "tile_verify_paged_fp8_unpinned",
-                                                   "tile_verify_int4",      "tile_verify_nvfp4"};
+constexpr std::array<std::string_view, 9> kEntries{
+    "tile_verify_read_32", "tile_verify_read_64",   "tile_verify_staged_32",          "tile_verify_staged_64",
+    "tile_verify_bulk_64", "tile_verify_paged_fp8", "tile_verify_paged_fp8_unpinned", "tile_verify_int4",
+    "tile_verify_nvfp4"};
 
 constexpr Index kMostTracedLeaves = Index{1} << 24;
 constexpr Index kLeastCellsOfAThread = 64;
@@ -32,7 +32,8 @@ static_assert(kTraceHeaderBytes == Index{4} * kernels::kTraceHeaderWords);
 
 // A longer line is staged as several of 16 bytes, so that a chunk fits in shared memory whatever the cube.
 bool prepare_stages(const Case& c, device::Plan& plan) {
-  if (c.read.delivery != Delivery::Async || plan.read.width * plan.operand_bits() < 32) return false;
+  const int least_bits = c.read.delivery == Delivery::Bulk ? 128 : 32;
+  if (c.read.delivery == Delivery::Sync || plan.read.width * plan.operand_bits() < least_bits) return false;
   plan.read.width = std::min(plan.read.width, 128 / plan.operand_bits());
   return true;
 }
@@ -43,10 +44,11 @@ void choose_kernel(const Case& c, Prepared& prepared) {
     prepared.kernel = tuned->kernel;
     prepared.sizes = tuned->sizes;
   } else if (prepare_stages(c, plan)) {
-    prepared.kernel = plan.fits_32_bits ? KernelId::Staged32 : KernelId::Staged64;
+    const bool is_bulk = c.read.delivery == Delivery::Bulk;
+    prepared.kernel = is_bulk ? KernelId::Bulk64 : plan.fits_32_bits ? KernelId::Staged32 : KernelId::Staged64;
     const Index chunk_cells = Index{kernels::kLongestChunk} * plan.read.width;
     prepared.schedule.sharing = kernels::share_leaves(plan, plan.read.width, chunk_cells);
-    prepared.schedule.staging = kernels::stage_leaves(plan, prepared.schedule.sharing);
+    prepared.schedule.staging = kernels::stage_leaves(plan, prepared.schedule.sharing, is_bulk ? 2 : 0);
   } else {
     prepared.kernel = plan.fits_32_bits ? KernelId::Read32 : KernelId::Read64;
     const int strip_cells = plan.read.width > 1 ? plan.read.width : device::kMaxWidth;
@@ -115,7 +117,6 @@ Visit visit_in(std::span<const std::uint8_t> record) {
 }  // namespace
 
 std::variant<BuiltInLaunch, NotRun> BuiltInLaunch::of(const Case& c, bool trace) {
-  if (c.read.delivery == Delivery::Bulk) return NotRun{"the built-in kernels do not offer bulk delivery"};
   if (c.output.buffer || c.output.initial != Initial::Unwritten)
     return NotRun{R"(the built-in kernels take no output with "initial" or "buffer"; give a "kernel")"};
   std::shared_ptr<Prepared> prepared;

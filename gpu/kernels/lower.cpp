@@ -14,6 +14,8 @@ device::Format format_of(Type type) {
     case Type::E2M1: return device::Format::E2M1;
     case Type::E4M3: return device::Format::E4M3;
     case Type::E5M2: return device::Format::E5M2;
+    case Type::E4M3FNUZ: return device::Format::E4M3FNUZ;
+    case Type::E5M2FNUZ: return device::Format::E5M2FNUZ;
     case Type::E8M0: return device::Format::E8M0;
     case Type::F16: return device::Format::F16;
     case Type::BF16: return device::Format::BF16;
@@ -96,6 +98,9 @@ class Lowering {
     for (const Side& scale : given.scales) lowered.scales.push(side(scale));
     if (given.divisor) lowered.divisor = side(*given.divisor);
     if (given.bias) lowered.bias = side(*given.bias);
+    lowered.fields = given.fields;
+    if (const auto& lookup = given.lookup)
+      lowered.lookup = {tensor(lookup->table), lookup->extent, lookup->stride, lookup->scattered};
     return lowered;
   }
 

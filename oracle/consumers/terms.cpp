@@ -59,7 +59,13 @@ struct Step {
 
 Step step_of(const Case& c, const Encoded& encoded, std::vector<float> plain_values);
 
-Encoded undecoded(const Encoded& encoded) { return {encoded.codes, encoded.high, encoded.codebook}; }
+Encoded undecoded(const Encoded& encoded) {
+  return {.codes = encoded.codes,
+          .high = encoded.high,
+          .codebook = encoded.codebook,
+          .fields = encoded.fields,
+          .lookup = encoded.lookup};
+}
 
 Step step_of(const Case& c, const Side& side) {
   const Encoded* tensor = side_tensor(side);

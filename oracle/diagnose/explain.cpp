@@ -95,7 +95,15 @@ std::string page_text(const Case& c, const Coords& x) {
 }
 
 std::string bytes_text(const Case& c, const Encoded& encoded, const model::Place& place) {
-  std::string text = byte_text(c, encoded.codes, model::index_of(encoded.codes, place.a));
+  const auto field_text = [&](int field) {
+    return byte_text(c, encoded.codes, model::field_index(c, encoded, place.a, field));
+  };
+  std::string text = field_text(0);
+  if (encoded.fields > 1) text += fmt::format(" to {} ({} fields)", field_text(encoded.fields - 1), encoded.fields);
+  if (const std::optional<Lookup>& lookup = encoded.lookup; lookup && !lookup->scattered) {
+    text = fmt::format("{}[{}] = {}{}{}", c.buffer(lookup->table.buffer).name, model::index_of(lookup->table, place.a),
+                       model::integer_at(c, lookup->table, place.a), kArrow, text);
+  }
   if (encoded.high) text += " and " + byte_text(c, *encoded.high, model::index_of(*encoded.high, place.a));
   return text;
 }
@@ -103,8 +111,9 @@ std::string bytes_text(const Case& c, const Encoded& encoded, const model::Place
 // "e4m3 0x38"
 std::string code_text(const Encoded& encoded, std::uint32_t code) {
   const Type type = encoded.codes.type;
-  if (!encoded.high) return fmt::format("{} {}", tile_verify::name_of(type), hex_text(code, bits_of(type)));
-  const int bits = bits_of(type) + bits_of(encoded.high->type);
+  if (!encoded.high && encoded.fields == 1)
+    return fmt::format("{} {}", tile_verify::name_of(type), hex_text(code, bits_of(type)));
+  const int bits = model::code_bits(encoded);
   return fmt::format("u{} {}", bits, hex_text(code, bits));
 }
 
@@ -125,18 +134,13 @@ bool has_steps(const Encoded& encoded) {
   return encoded.zero || !encoded.scales.empty() || encoded.divisor || encoded.bias;
 }
 
-bool is_masked_out(const Encoded& encoded, const model::Place& place) {
-  return model::axes_of(encoded.codes.dims).meets(place.masked) ||
-         (encoded.high && model::axes_of(encoded.high->dims).meets(place.masked));
-}
-
 std::string side_text(const Case& c, const Side& side, const model::Place& place) {
   std::string value = number_text(model::side_value(c, side, place));
   const Encoded* tensor = side_tensor(side);
   if (tensor == nullptr) return value;
   const std::uint32_t code = model::code_of(c, *tensor, place);
   const std::string formula = has_steps(*tensor) ? formula_text(c, *tensor, code, place) + " = " : "";
-  const std::string source = is_masked_out(*tensor, place) ? "masked" : bytes_text(c, *tensor, place);
+  const std::string source = model::axes_of(*tensor).meets(place.masked) ? "masked" : bytes_text(c, *tensor, place);
   return joined(std::array{source, code_text(*tensor, code), formula + value}, kArrow);
 }
 

@@ -20,6 +20,8 @@ FloatShape shape_of(Type type) {
     case Type::E2M1: return {1, 0, 0x7};
     case Type::E4M3: return {3, -6, 0x7E};
     case Type::E5M2: return {2, -14, 0x7B};
+    case Type::E4M3FNUZ: return {3, -7, 0x7F};
+    case Type::E5M2FNUZ: return {2, -15, 0x7F};
     case Type::E8M0: return {0, -127, 0xFE};
     case Type::F16: return {10, -14, 0x7BFF};
     case Type::BF16: return {7, -126, 0x7F7F};
@@ -48,6 +50,7 @@ double CodeType::value_of(std::uint32_t code) const {
 }
 
 std::uint32_t CodeType::code_of(double value, Rounding rounding, Overflow overflow) const {
+  if (std::isnan(value) && is_fnuz(type_)) return 0x80;
   if (std::isnan(value)) return !has_nan() ? 0 : type_ == Type::E8M0 ? 0xFF : (1U << (bits_ - 1)) - 1;
   if (type_ == Type::E8M0) return static_cast<std::uint32_t>(std::ilogb(std::clamp(value, least(), most())) + 127);
   if (!is_integer()) return float_code_of(value, rounding, overflow);
@@ -62,11 +65,12 @@ std::uint32_t CodeType::float_code_of(double value, Rounding rounding, Overflow 
   const int exponent = std::max(std::ilogb(magnitude), shape.least_exponent);
   const double steps = rounded(std::ldexp(magnitude, shape.fraction_bits - exponent), rounding);
   const double code = std::ldexp(exponent - shape.least_exponent, shape.fraction_bits) + steps;
-  // Rounding toward zero never leaves the finite numbers. The code after the largest is infinity, or e4m3's NaN.
+  // Rounding toward zero never leaves the finite numbers. The code after the largest is infinity or NaN.
   const bool may_overflow =
       overflow == Overflow::Ieee && has_nan() && (rounding != Rounding::TowardZero || std::isinf(value));
   const double last = shape.largest_code + (may_overflow ? 1 : 0);
-  return (std::signbit(value) ? 1U << (bits_ - 1) : 0) | static_cast<std::uint32_t>(std::min(code, last));
+  const bool is_negative = std::signbit(value) && !(is_fnuz(type_) && code == 0);
+  return (is_negative ? 1U << (bits_ - 1) : 0) | static_cast<std::uint32_t>(std::min(code, last));
 }
 
 double rounded(double value, Rounding rounding) {

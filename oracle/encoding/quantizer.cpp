@@ -7,6 +7,7 @@
 
 #include "encoding/codes.hpp"
 #include "model/parts.hpp"
+#include "model/tensor.hpp"
 #include "support/integers.hpp"
 #include "support/text.hpp"
 
@@ -23,6 +24,7 @@ const Encoded* computed_side(const Quantizer& q, const Side& side) {
 std::string_view objection_to_codes(const Quantizer& q) {
   const Type type = q.target.codes.type;
   if (q.target.codebook) return "a codebook cannot be encoded: its quantizers search, each in its own way";
+  if (model::is_gathered(q.target)) return R"(codes with "fields" or a "lookup" cannot be encoded)";
   if (type == Type::E8M0 || type == Type::I64) return "e8m0 is for scales and i64 for indices; neither holds values";
   if (q.target.zero && !is_integer(type)) return "only an integer type has a zero point";
   if (q.target.high && !q.is_output(q.target.high->buffer)) return R"(its "high" bits must lie in an output)";
@@ -41,8 +43,8 @@ std::string_view objection_to_sides(const Quantizer& q) {
   if (scale == nullptr) return bias != nullptr || q.sum ? "a bias or a sum is computed only beside a scale" : "";
   if (q.target.scales.size() > 1 || q.target.divisor || (q.target.bias && bias == nullptr))
     return R"(beside a computed scale, a global one goes in that scale's own "scales" or "divisor")";
-  if (is_integer(scale->codes.type) || scale->codebook || scale->high || scale->zero || scale->bias)
-    return "a computed scale has a float type, and no codebook, zero point or bias";
+  if (is_integer(scale->codes.type) || scale->codebook || scale->high || scale->zero || scale->bias || scale->lookup)
+    return "a computed scale has a float type, and no codebook, lookup, zero point or bias";
   if (bias != nullptr && (is_integer(bias->codes.type) || has_decoding(*bias)))
     return "a computed bias has a float type, and no decoding";
   if (q.sum && (is_integer(q.sum->type) || !q.is_output(q.sum->buffer))) return "a sum is a float in an output";

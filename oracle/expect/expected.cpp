@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "case/outputs.hpp"
+#include "model/output.hpp"
 #include "model/walk.hpp"
 #include "vector/writer.hpp"
 
@@ -70,6 +71,10 @@ Bytes expected_output(const Case& c) {
 void expected_output(const Case& c, std::span<std::uint8_t> output) {
   if (output.size() != expected_bytes(c)) {
     throw BadInput(fmt::format("the output has {} bytes, and the case needs {}", output.size(), expected_bytes(c)));
+  }
+  if (!vectorised::can_plan(c)) {
+    std::ranges::copy(model::output_of(c), output.begin());
+    return;
   }
   if (c.output.layout || c.output.masked == Masked::Untouched || !model::visits_every_cell_once(c))
     initial_output(c).read(0, output);

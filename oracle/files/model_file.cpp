@@ -23,6 +23,8 @@ ModelTensor as_matrix(NamedTensor stored) {
   if (format != all_formats().end()) tensor.format = format->name;
   if (tensor.type == "F8_E4M3") tensor.codes = Type::E4M3;
   if (tensor.type == "F8_E5M2") tensor.codes = Type::E5M2;
+  if (tensor.type == "F8_E4M3FNUZ") tensor.codes = Type::E4M3FNUZ;
+  if (tensor.type == "F8_E5M2FNUZ") tensor.codes = Type::E5M2FNUZ;
   Index values = 1;
   for (Index extent : tensor.shape) values *= extent;
   tensor.columns = tensor.shape.empty() ? 1 : tensor.shape.back();

@@ -46,6 +46,7 @@ NamedFormat read_named_format(const Case& c, const Node& node, const Format& ent
     if (const auto buffer = node.find(part)) format.parts.emplace(part, read_buffer_id(c, *buffer));
   }
   if (const auto group = node.find("group")) format.group = group->integer(1);
+  if (const auto bits = node.find("bits")) format.bits = bits->integer(1);
   if (const auto type = node.find("type")) format.type = read_type(*type);
   if (const auto type = node.find("scale_type")) format.scale_type = read_type(*type);
   if (const auto swizzled = node.find("swizzled_scales")) format.swizzled_scales = swizzled->boolean();
@@ -68,7 +69,7 @@ const Format* check_operand_keys(const Node& node, Names more_keys) {
     add_keys(keys, format->parts);
     add_keys(keys, format->options);
   } else {
-    add_keys(keys, words::list("type", "high", "codebook", "zero", "scales", "divisor", "bias"));
+    add_keys(keys, words::list("type", "high", "codebook", "zero", "scales", "divisor", "bias", "fields", "lookup"));
   }
   node.allow_keys({"buffer", "dims", "offset", "window", "paging", "format", "layout"}, keys);
   return format;

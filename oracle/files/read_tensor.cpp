@@ -24,6 +24,13 @@ AxisWindow read_axis_window(const Case& c, const Node& node) {
   return window;
 }
 
+Lookup read_lookup(const Case& c, const Node& node) {
+  node.allow_keys({"table", "extent", "stride", "scattered"});
+  Lookup lookup{read_index_tensor(c, node["table"]), node["extent"].integer(1), node["stride"].integer()};
+  if (const auto scattered = node.find("scattered")) lookup.scattered = scattered->boolean();
+  return lookup;
+}
+
 std::vector<std::string_view> names_in(const auto& named) {
   std::vector<std::string_view> names;
   names.reserve(named.size());
@@ -69,13 +76,16 @@ IndexSource read_index_source(const Case& c, const Node& node) {
 
 Side read_side(const Case& c, const Node& node) {
   if (!node.is_object()) return read_f32(node);
-  node.allow_keys({"buffer", "type", "dims", "offset", "high", "codebook", "zero", "scales", "divisor", "bias"});
+  node.allow_keys({"buffer", "type", "dims", "offset", "high", "codebook", "zero", "scales", "divisor", "bias",
+                   "fields", "lookup"});
   Encoded side{read_tensor_keys(c, node)};
   read_decoding(c, node, side);
   return Boxed<Encoded>(std::move(side));
 }
 
 void read_decoding(const Case& c, const Node& node, Encoded& encoded) {
+  if (const auto fields = node.find("fields")) encoded.fields = static_cast<int>(fields->integer(1, 32));
+  if (const auto lookup = node.find("lookup")) encoded.lookup = read_lookup(c, *lookup);
   if (const auto high = node.find("high")) encoded.high = read_index_tensor(c, *high);
   if (const auto codebook = node.find("codebook")) encoded.codebook = read_buffer_id(c, *codebook);
   if (const auto zero = node.find("zero")) encoded.zero = read_side(c, *zero);

@@ -29,6 +29,8 @@ constexpr auto kSavedTypes = std::to_array<SavedType>({
     {"u64", "<u8", "U64", 64, false},
     {"e4m3", "", "F8_E4M3", 8, true},
     {"e5m2", "", "F8_E5M2", 8, true},
+    {"e4m3fnuz", "", "F8_E4M3FNUZ", 8, true},
+    {"e5m2fnuz", "", "F8_E5M2FNUZ", 8, true},
     {"f16", "<f2", "F16", 16, true},
     {"bf16", "|V2", "BF16", 16, true},
     {"f32", "<f4", "F32", 32, true},

@@ -20,6 +20,13 @@ JsonText tensor_json(const Case& c, const Tensor& tensor) {
   return json;
 }
 
+JsonText lookup_json(const Case& c, const Lookup& lookup) {
+  JsonText json = JsonText::object();
+  json.add("table", tensor_json(c, lookup.table)).add("extent", lookup.extent).add("stride", lookup.stride);
+  if (lookup.scattered) json.add("scattered", JsonText::literal("true"));
+  return json;
+}
+
 JsonText encoded_json(const Case& c, const Encoded& encoded);
 
 JsonText side_json(const Case& c, const Side& side) {
@@ -29,6 +36,8 @@ JsonText side_json(const Case& c, const Side& side) {
 
 JsonText encoded_json(const Case& c, const Encoded& encoded) {
   JsonText json = tensor_json(c, encoded.codes);
+  if (encoded.fields != 1) json.add("fields", encoded.fields);
+  if (encoded.lookup) json.add("lookup", lookup_json(c, *encoded.lookup));
   if (encoded.high) json.add("high", tensor_json(c, *encoded.high));
   if (encoded.codebook) json.add("codebook", JsonText::string(c.buffer(*encoded.codebook).name));
   if (encoded.zero) json.add("zero", side_json(c, *encoded.zero));

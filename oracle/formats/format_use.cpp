@@ -61,6 +61,25 @@ BufferId FormatUse::add_codebook(std::string_view what, std::span<const float> v
   return add_named_buffer(case_, std::string(what), StoredBytes::owning(std::move(bytes), Type::F32));
 }
 
+Tensor FormatUse::add_table(std::string_view what, Type type, std::span<const Index> entries) {
+  Bytes bytes;
+  for (const Index entry : entries) {
+    for (int shift = 0; shift < bits_of(type); shift += 8) bytes.push_back(static_cast<std::uint8_t>(entry >> shift));
+  }
+  return {add_named_buffer(case_, std::string(what), StoredBytes::owning(std::move(bytes), type)), type};
+}
+
+std::vector<Dim> FormatUse::in_each_block(std::initializer_list<Digit> digits) const {
+  const AxisId axis = case_.space.last();
+  std::vector<Dim> dims{{axis, 1, 0}};
+  for (const Dim& dim : dims_) dims[0].extent = checked::times(dims[0].extent, dim.axis == axis ? dim.extent : 1);
+  for (const Digit& digit : digits) {
+    dims[0].extent = ceil_div(dims[0].extent, digit.extent);
+    dims.push_back({axis, digit.extent, digit.stride});
+  }
+  return dims;
+}
+
 Index FormatUse::whole(Index extent, Index block, std::string_view what) const {
   if (extent % block != 0)
     refuse_shape(fmt::format("{} needs {} to be a multiple of {}, and it is {}", given_.name, what, block, extent));

@@ -31,6 +31,7 @@ void require_key(const Format& format, std::span<const std::string_view> keys, s
 std::span<const Format> all_formats() {
   static const std::vector<Format> formats = [] {
     std::vector<Format> all = gguf_formats();
+    std::ranges::move(gguf_grid_formats(), std::back_inserter(all));
     std::ranges::move(planar_formats(), std::back_inserter(all));
     return all;
   }();
@@ -45,6 +46,7 @@ void apply_format(Case& c, const NamedFormat& format) {
   const Format& entry = format_named(format.name);
   for (const auto& [part, buffer] : format.parts) require_key(entry, entry.parts, part, true);
   require_key(entry, entry.options, "group", format.group.has_value());
+  require_key(entry, entry.options, "bits", format.bits.has_value());
   require_key(entry, entry.options, "type", format.type.has_value());
   require_key(entry, entry.options, "scale_type", format.scale_type.has_value());
   require_key(entry, entry.options, "swizzled_scales", format.swizzled_scales);

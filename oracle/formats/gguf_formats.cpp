@@ -1,4 +1,4 @@
-// GGUF's types. Each block holds its own scales; a field is named by its first byte in the block.
+// GGUF's types in which each value has a code of its own.
 #include "formats/format_use.hpp"
 
 #include <cmath>
@@ -9,25 +9,6 @@ namespace {
 constexpr std::array<float, 16> kIq4Levels{-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113};
 // Twice e2m1's values, but for code 8, which is +0.
 constexpr std::array<float, 16> kDoubledE2m1{0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
-
-Side number(float value) { return F32::of(value); }
-
-struct Blocks {
-  FormatUse& use;
-  Index values;
-  Index bytes;
-
-  Tensor field(Index byte, Type type, std::initializer_list<Digit> digits) const {
-    return use.field(bytes, byte, type, digits);
-  }
-  Side half(Index byte) const { return side(field(byte, Type::F16, {{values, 0}})); }
-  // Byte j holds values j and j + 16.
-  Tensor split_nibbles(Index byte) const { return field(byte, Type::U4, {{2, 1}, {16, 2}}); }
-  // Byte j of each 32 holds values j, j + 32, j + 64 and j + 96.
-  Tensor split_pairs(Index byte) const { return field(byte, Type::U2, {{2, 128}, {4, 1}, {32, 4}}); }
-  // Byte j holds values j, j + 32, ..., j + 224.
-  Tensor split_bits(Index byte) const { return field(byte, Type::U1, {{8, 1}, {32, 8}}); }
-};
 
 template <Type kType>
 Encoded plain(FormatUse& use) {
@@ -65,6 +46,19 @@ Encoded q8_0(FormatUse& use) {
 Encoded q8_1(FormatUse& use) {
   const Blocks b{use, 32, 36};
   return {.codes = b.field(4, Type::I8, {{32, 1}}), .scales = {b.half(0)}};
+}
+
+// So too the sixteen sums at its end.
+Encoded q8_k(FormatUse& use) {
+  const Blocks b{use, 256, 292};
+  return {.codes = b.field(4, Type::I8, {{256, 1}}), .scales = {side(b.field(0, Type::F32, {{256, 0}}))}};
+}
+
+Encoded q1_0(FormatUse& use) {
+  const Blocks b{use, 128, 18};
+  return {.codes = b.field(2, Type::U1, {{128, 1}}),
+          .codebook = use.add_codebook("signs", std::array{-1.0F, 1.0F}),
+          .scales = {b.half(0)}};
 }
 
 Encoded q2_k(FormatUse& use) {
@@ -172,11 +166,6 @@ Encoded gguf_nvfp4(FormatUse& use) {
                       half_unsigned_e4m3);
 }
 
-Format gguf_format(std::string_view name, std::string_view type, Encoded (*describe)(FormatUse&), Index block,
-                   std::string_view summary) {
-  return {.name = name, .summary = summary, .held_to = "gguf", .describe = describe, .block = block, .gguf_type = type};
-}
-
 }  // namespace
 
 std::vector<Format> gguf_formats() {
@@ -189,7 +178,9 @@ std::vector<Format> gguf_formats() {
       gguf_format("q5_0", "Q5_0", q5_0, 32, "GGUF: 5 bits minus 16, an f16 scale for 32"),
       gguf_format("q5_1", "Q5_1", q5_1, 32, "GGUF: 5 bits, an f16 scale and minimum for 32"),
       gguf_format("q8_0", "Q8_0", q8_0, 32, "GGUF: i8, an f16 scale for 32"),
-      {.name = "q8_1", .summary = "GGUF: Q8_0 with an f16 sum, for activations", .describe = q8_1, .block = 32},
+      gguf_format("q8_1", "Q8_1", q8_1, 32, "GGUF: Q8_0 with an f16 sum, for activations", ""),
+      gguf_format("q8_k", "Q8_K", q8_k, 256, "GGUF: i8, an f32 scale for 256, and sums", ""),
+      gguf_format("q1_0", "Q1_0", q1_0, 128, "GGUF: a sign, an f16 scale for 128", ""),
       gguf_format("q2_k", "Q2_K", q2_k, 256, "GGUF: 2 bits, a 4-bit scale and minimum for 16"),
       gguf_format("q3_k", "Q3_K", q3_k, 256, "GGUF: 3 bits minus 4, a 6-bit scale for 16"),
       gguf_format("q4_k", "Q4_K", q4_k, 256, "GGUF: 4 bits, a 6-bit scale and minimum for 32"),

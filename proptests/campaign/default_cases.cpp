@@ -41,4 +41,12 @@ Case default_case(std::uint64_t seed, Index index) {
   return generate_case(choose);
 }
 
+Case bulk_case(std::uint64_t seed, Index index) {
+  for (Choices choose(seed, index);;) {
+    Case c = generate_case(choose, {.paged = false});
+    c.read.delivery = Delivery::Bulk;
+    if (c.read.width * bits_of(c.operand.values.codes.type) >= 128) return c;
+  }
+}
+
 }  // namespace tile_verify

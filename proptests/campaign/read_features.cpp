@@ -174,7 +174,7 @@ void list_read_features(std::vector<Feature>& features) {
   list_layouts({features, "layouts"});
   const Group types{features, "types"};
   for (Type type : all_types()) {
-    if (type != Type::I64)
+    if (type != Type::I64 && !is_fnuz(type))
       types(std::string(name_of(type)), [type](const Case& c) { return c.operand.values.codes.type == type; });
   }
   list_decoding({features, "decoding"});

@@ -15,7 +15,9 @@ struct FloatShape {
 
 std::optional<FloatShape> float_shape(Type type) {
   switch (type) {
+    case Type::E4M3FNUZ:
     case Type::E4M3: return FloatShape{4, 3};
+    case Type::E5M2FNUZ:
     case Type::E5M2: return FloatShape{5, 2};
     case Type::E8M0: return FloatShape{8, 0};
     case Type::F16: return FloatShape{5, 10};
@@ -65,7 +67,7 @@ std::uint32_t data_code(Type type, const CodeMix& mix, std::uint64_t bits) {
     return special ? low_bits(std::array{0U, ~0U, sign, sign - 1}[choice % 4], width) : noise;
   }
   // An fp8 type has few enough codes to try them all.
-  const bool any_code = mix.values != Values::Ordinary && (type == Type::E4M3 || type == Type::E5M2);
+  const bool any_code = mix.values != Values::Ordinary && width == 8 && type != Type::E8M0;
   if (!special && !any_code) return ordinary_float(*shape, noise, choice);
   const std::uint32_t code = special ? special_float(*shape, noise, choice) : noise;
   const bool allowed = mix.values == Values::Any || std::isfinite(model::value_of_code(type, code));

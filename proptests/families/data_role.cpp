@@ -16,15 +16,15 @@
 namespace tile_verify::family {
 namespace {
 
-// Every float type that has a NaN reads these bytes as one.
+// Every float type that has a NaN, but for the fnuz ones, reads these bytes as one.
 constexpr std::uint8_t kPoisonByte = 0xFF;
 
 // Of every codebook that is this buffer.
 Index codebook_entries(const Case& c, BufferId buffer) {
   Index entries = 0;
   model::for_each_encoded(c, [&](const Encoded& encoded, const model::Path&, std::size_t) {
-    const int bits = bits_of(encoded.codes.type) + (encoded.high ? bits_of(encoded.high->type) : 0);
-    if (encoded.codebook == buffer) entries = std::max(entries, Index{1} << std::min(bits, 8));
+    if (encoded.codebook == buffer)
+      entries = std::max(entries, Index{1} << std::min(model::code_bits(encoded), limits::kCodebookBits));
   });
   return entries;
 }
@@ -69,6 +69,18 @@ void paint_live_codes(const Case& c, std::span<const Reader> readers, const Code
   });
 }
 
+void paint_gathered_codes(const Case& c, const Encoded& encoded, const CodeMix& mix, std::uint64_t seed,
+                          Canvas& canvas) {
+  model::for_each_cell(c.space, [&](const Coords& x) {
+    const model::Place place = model::operand_place(c, x);
+    if (model::axes_of(encoded).meets(place.masked)) return;
+    for (int field = 0; field < encoded.fields; ++field) {
+      const Index index = model::field_index(c, encoded, place.a, field);
+      canvas.put(encoded.codes.type, index, data_code(encoded.codes.type, mix, bits_at(seed, index)));
+    }
+  });
+}
+
 // The bytes of the buffer that a case with one output reaches. None if it does not use the buffer.
 std::optional<Index> bytes_reached(const Case& c, const RoleBuffer& data) {
   model::for_each_index_tensor(c, [&](const Tensor& tensor, const model::Path& path) {
@@ -83,6 +95,9 @@ std::optional<Index> bytes_reached(const Case& c, const RoleBuffer& data) {
   if (const Index entries = codebook_entries(c, data.id)) need(entries * 4);
   model::for_each_value_tensor(c, [&](const Tensor& tensor, const model::Path&) {
     if (tensor.buffer == data.id) need_tensor(tensor);
+  });
+  model::for_each_encoded(c, [&](const Encoded& encoded, const model::Path&, std::size_t) {
+    if (encoded.codes.buffer == data.id) need_tensor(model::tensors_reached(encoded).front());
   });
   if (c.output.buffer != data.id) return needed;
   const int bytes = output_element_bytes(c);
@@ -123,9 +138,16 @@ void fill_data(Case& c, const RoleBuffer& data, bool ordinary, Choices& choices)
 
   for_each_output(c, [&](const Case& single) {
     std::vector<Reader> readers;
-    model::for_each_value_tensor(single, [&](const Tensor& tensor, const model::Path&) {
-      if (tensor.buffer == data.id)
-        readers.push_back({&tensor, model::axes_of(tensor.dims), offsets_in_run(single, tensor), choices.bits()});
+    const auto add_reader = [&](const Tensor& tensor) {
+      readers.push_back({&tensor, model::axes_of(tensor.dims), offsets_in_run(single, tensor), choices.bits()});
+    };
+    model::for_each_encoded(single, [&](const Encoded& encoded, const model::Path&, std::size_t) {
+      if (encoded.codes.buffer == data.id && model::is_gathered(encoded)) {
+        paint_gathered_codes(single, encoded, mix, choices.bits(), canvas);
+      } else if (encoded.codes.buffer == data.id) {
+        add_reader(encoded.codes);
+      }
+      if (encoded.high && encoded.high->buffer == data.id) add_reader(*encoded.high);
     });
     if (!readers.empty()) paint_live_codes(single, readers, mix, canvas);
     for (Index i = codebook_entries(single, data.id); i-- > 0;)

@@ -68,7 +68,7 @@ Starter format_starter(const Format& format) {
   starter.buffers = {data_buffer("weights")};
   starter.args = R"("weights", )";
   for (std::string_view part : format.parts) {
-    if (part == kOptionalPart) continue;
+    if (is_optional_part(part)) continue;
     starter.buffers.push_back(data_buffer(part));
     starter.operand.push_back(fmt::format(R"("{0}": "{0}")", part));
     starter.args += in_quotes(part) + ", ";

@@ -8,7 +8,8 @@ namespace tile_verify {
 namespace {
 
 bool can_meet(const Constraints& constraints, Type type) {
-  const bool listed = constraints.types.empty() || std::ranges::count(constraints.types, type) > 0;
+  // A seed must draw what it always has, so later types come only by name.
+  const bool listed = constraints.types.empty() ? !is_fnuz(type) : std::ranges::count(constraints.types, type) > 0;
   return listed && type != Type::I64 && (constraints.output != OutputType::Code || bits_of(type) >= 8);
 }
 

@@ -6,6 +6,7 @@
 #include "consumers/rounding.hpp"
 #include "model/decode.hpp"
 #include "model/floats.hpp"
+#include "model/tensor.hpp"
 
 namespace tile_verify::probes {
 namespace {
@@ -17,8 +18,8 @@ OutputType float_type(Type type) {
 }  // namespace
 
 Alphabet::Alphabet(const Case& c, const Encoded& encoded) : type_(encoded.codes.type) {
-  const int bits = bits_of(type_) + (encoded.high ? bits_of(encoded.high->type) : 0);
-  if (bits <= 8) {
+  const int bits = model::code_bits(encoded);
+  if (bits <= 8 || encoded.codebook) {
     for (std::uint32_t code = 0; code < 1U << bits; ++code) {
       const float value = model::plain_value(c, encoded, code);
       if (std::isfinite(value)) letters_.emplace_back(value, code);

@@ -11,7 +11,7 @@ class Alphabet {
 
   double least() const { return least_; }
   double most() const { return most_; }
-  // Of 8 bits or fewer, so that every code can be tried.
+  // Of 8 bits or fewer, or with a codebook, so that every code can be tried.
   bool is_narrow() const { return !letters_.empty(); }
 
   // With the bits of `high`.

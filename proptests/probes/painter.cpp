@@ -73,8 +73,10 @@ class Brush {
     const Alphabet alphabet(case_, encoded);
     paint_sides(encoded, alphabet, size);
     const std::vector<float> zero = encoded.zero ? consumer::values_of(case_, *encoded.zero) : std::vector<float>{};
+    // Where a constant is part of each code, as in a codebook of vectors, no cell can choose its own value.
+    const bool is_shared = encoded.codebook && encoded.high && !is_writable(encoded.high->buffer);
     put_codes(encoded, [&](Index cell) {
-      if (!steps) return alphabet.any(choices_.bits());
+      if (!steps || is_shared) return alphabet.any(choices_.bits());
       return alphabet.nearest(steps(cell) + (zero.empty() || !std::isfinite(zero[cell]) ? 0 : zero[cell]));
     });
   }
@@ -125,7 +127,7 @@ class Brush {
   // Evenly spaced levels, in an order that is not the codes'. They are the same in every pass.
   void paint_codebook(const Encoded& encoded) {
     if (!encoded.codebook || !is_writable(*encoded.codebook)) return;
-    const int entries = 1 << (bits_of(encoded.codes.type) + (encoded.high ? bits_of(encoded.high->type) : 0));
+    const int entries = 1 << model::code_bits(encoded);
     family::Canvas canvas(case_.buffer(*encoded.codebook));
     for (int code = 0; code < entries; ++code) {
       const int level = (code * 5 + 3) % entries - (entries - 1) / 2;
@@ -145,15 +147,31 @@ class Brush {
   void put_codes(const Encoded& encoded, const Codes& codes) {
     if (runs_.empty()) return;
     const std::vector<Index> offsets = offsets_along_run(encoded.codes);
+    const std::vector<Index> entries = encoded.lookup ? offsets_along_run(encoded.lookup->table) : offsets;
     std::vector<std::uint32_t> chosen;
     for (const Run& run : runs_) {
       for (std::size_t i = 0; i < offsets.size(); ++i) {
-        const bool same_code = i > 0 && offsets[i] == offsets[i - 1];
+        const bool same_code = i > 0 && offsets[i] == offsets[i - 1] && entries[i] == entries[i - 1];
         chosen.push_back(same_code ? chosen.back() : codes(run.first_cell + static_cast<Index>(i)));
       }
     }
-    put_fields(encoded.codes, chosen, 0);
-    if (encoded.high) put_fields(*encoded.high, chosen, bits_of(encoded.codes.type));
+    model::is_gathered(encoded) ? put_gathered(encoded, chosen) : put_fields(encoded.codes, chosen, 0);
+    if (encoded.high) put_fields(*encoded.high, chosen, model::field_bits(encoded));
+  }
+
+  void put_gathered(const Encoded& encoded, std::span<const std::uint32_t> codes) {
+    const Tensor& tensor = encoded.codes;
+    if (!is_writable(tensor.buffer)) return;
+    family::Canvas canvas(case_.buffer(tensor.buffer));
+    auto code = codes.begin();
+    for (Run run : runs_) {
+      for (Index i = 0; i < family::run_length(case_); ++i, ++code, ++run.a[case_.space.last()]) {
+        for (int field = 0; field < encoded.fields; ++field)
+          canvas.put(tensor.type, model::field_index(case_, encoded, run.a, field),
+                     *code >> field * bits_of(tensor.type));
+      }
+    }
+    case_.buffer(tensor.buffer) = std::move(canvas).finish();
   }
 
   void put_fields(const Tensor& tensor, std::span<const std::uint32_t> codes, int shift) {
@@ -207,7 +225,7 @@ void Painter::put(const Input& input, const std::function<double(Index cell)>& v
     const double value = value_of(model::row_major_index(c.space, x));
     const auto overflow =
         std::isinf(value) && type.has_infinity() ? encoding::Overflow::Ieee : encoding::Overflow::Saturate;
-    canvas.put(encoded.codes.type, model::index_of(encoded.codes, place.a),
+    canvas.put(encoded.codes.type, model::field_index(c, encoded, place.a, 0),
                type.code_of(value, encoding::Rounding::NearestEven, overflow));
   });
   case_.buffers[static_cast<std::size_t>(encoded.codes.buffer)] = std::move(canvas).finish();

@@ -12,6 +12,7 @@
 #include "campaign/reads.hpp"
 #include "campaign/sources.hpp"
 #include "expect/compare.hpp"
+#include "formats/catalog.hpp"
 #include "model/output.hpp"
 #include "model/walk.hpp"
 
@@ -64,6 +65,39 @@ TEST_CASE("every code of every type of 16 bits or fewer decodes as in the model"
       }
     }
   }
+}
+
+TEST_CASE("every named format decodes on the GPU as in the model") {
+  for (const Format& format : all_formats()) {
+    Case c{.space = {{{"row", 64}, {"column", 512}}}};
+    const auto add_random = [&](std::string_view name) {
+      return c.add_buffer({std::string(name), RandomBytes{c.buffers.size(), 1 << 17}});
+    };
+    NamedFormat named{.name = std::string(format.name), .buffer = add_random("codes")};
+    for (std::string_view part : format.parts) {
+      if (!is_optional_part(part)) add_random(part);
+    }
+    if (std::ranges::count(format.options, "group") > 0) named.group = 32;
+    if (format.name == "gptq") named.bits = 3;
+    if (format.name.starts_with("gptq")) {
+      const Bytes groups{1, 0, 0, 0, 0, 0, 0, 0, 9, 9, 9, 9};  // The third is wild.
+      named.parts["g_idx"] = c.add_buffer({"g_idx", FilledBytes{groups, 256}});
+    }
+    apply_format(c, named);
+    c.levels = {{.scope = Scope::Cube, .cuts = {{.axis = AxisId{1}, .tile = 100}}}};
+    c.operand.window = {{.axis = AxisId{1}, .origin = Index{3}, .boundary = Boundary::Clamp}};
+    validate(c);
+    CAPTURE(format.name);
+    CHECK(gives(c, model::output_of(c)));
+  }
+}
+
+TEST_CASE("the campaign of bulk copies passes") {
+  const auto host = host_backend();
+  const RunReport run =
+      run_campaign(Reads(std::make_shared<GeneratedCases>(bulk_case)), BackendRunner(*host), {.cases = 1000});
+  CHECK_THAT(verdict_of(run), Passes());
+  CHECK(run.passed == 1000);
 }
 
 TEST_CASE("the default campaign runs every case, passes, and reaches every feature") {

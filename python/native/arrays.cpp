@@ -12,6 +12,7 @@ namespace {
 void add_tensors(std::vector<Tensor>& tensors, const Encoded& encoded) {
   tensors.push_back(encoded.codes);
   if (encoded.high) tensors.push_back(*encoded.high);
+  if (encoded.lookup) tensors.push_back(encoded.lookup->table);
   if (encoded.codebook) tensors.push_back({*encoded.codebook, Type::F32});
   std::vector<Side> sides = encoded.scales;
   for (const auto& side : {encoded.zero, encoded.divisor, encoded.bias}) {

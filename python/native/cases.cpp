@@ -97,7 +97,7 @@ std::vector<std::string> format_names() {
 std::vector<std::string> format_parts(const std::string& name) {
   const std::vector<std::string_view>& parts = format_named(name).parts;
   std::vector<std::string> needed(parts.begin(), parts.end());
-  std::erase(needed, kOptionalPart);
+  std::erase_if(needed, is_optional_part);
   return needed;
 }
 

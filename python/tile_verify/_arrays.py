@@ -19,6 +19,7 @@ TYPE_NAMES = {
     **{f"{kind[0]}{bits}": f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)},
     **{"f32": "float32", "f16": "float16", "bf16": "bfloat16"},
     **{"e4m3": "float8_e4m3fn", "e5m2": "float8_e5m2", "e8m0": "float8_e8m0fnu"},
+    **{name: f"float8_{name}" for name in ("e4m3fnuz", "e5m2fnuz")},
 }
 _MOST_BYTES_FILLED = 64 << 20
 

@@ -29,7 +29,8 @@ Encoded* side_tensor(Side& side) {
 }
 
 bool has_decoding(const Encoded& encoded) {
-  return encoded.high || encoded.codebook || encoded.zero || !encoded.scales.empty() || encoded.divisor || encoded.bias;
+  return encoded.high || encoded.codebook || encoded.zero || !encoded.scales.empty() || encoded.divisor ||
+         encoded.bias || encoded.fields != 1 || encoded.lookup;
 }
 
 BufferId Case::add_buffer(Buffer added) {

@@ -8,10 +8,10 @@
 namespace tile_verify {
 namespace {
 
-constexpr auto kTypeNames =
-    std::to_array<std::string_view>({"u1", "u2", "u4", "u8", "u16", "u32", "i2", "i4", "i8", "i16", "i32", "i64",
-                                     "e2m1", "e4m3", "e5m2", "e8m0", "f16", "bf16", "f32"});
-static_assert(kTypeNames.size() == static_cast<std::size_t>(Type::F32) + 1);
+constexpr auto kTypeNames = std::to_array<std::string_view>(
+    {"u1",  "u2",   "u4",   "u8",   "u16",  "u32", "i2",   "i4",  "i8",       "i16",     "i32",
+     "i64", "e2m1", "e4m3", "e5m2", "e8m0", "f16", "bf16", "f32", "e4m3fnuz", "e5m2fnuz"});
+static_assert(kTypeNames.size() == static_cast<std::size_t>(Type::E5M2FNUZ) + 1);
 
 constexpr auto kTypes = [] {
   std::array<Type, kTypeNames.size()> types{};

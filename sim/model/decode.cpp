@@ -3,27 +3,23 @@
 #include "model/floats.hpp"
 
 namespace tile_verify::model {
-namespace {
-
-std::uint32_t field_at(const Case& c, const Tensor& tensor, const Coords& a) {
-  return static_cast<std::uint32_t>(code_at(c.buffer(tensor.buffer), tensor.type, index_of(tensor, a)));
-}
-
-}  // namespace
 
 std::uint32_t code_of(const Case& c, const Encoded& encoded, const Place& place) {
-  AxisSet named = axes_of(encoded.codes.dims);
-  if (encoded.high) named.insert(axes_of(encoded.high->dims));
-  if (named.meets(place.masked)) return 0;
-  std::uint32_t code = field_at(c, encoded.codes, place.a);
-  if (encoded.high) code |= field_at(c, *encoded.high, place.a) << bits_of(encoded.codes.type);
+  if (axes_of(encoded).meets(place.masked)) return 0;
+  const auto value_at = [&](const Tensor& tensor, Index index) {
+    return static_cast<std::uint32_t>(code_at(c.buffer(tensor.buffer), tensor.type, index));
+  };
+  std::uint32_t code = 0;
+  for (int field = 0; field < encoded.fields; ++field)
+    code |= value_at(encoded.codes, field_index(c, encoded, place.a, field)) << field * bits_of(encoded.codes.type);
+  if (encoded.high) code |= value_at(*encoded.high, index_of(*encoded.high, place.a)) << field_bits(encoded);
   return code;
 }
 
 float plain_value(const Case& c, const Encoded& encoded, std::uint32_t code) {
   if (encoded.codebook)
     return F32{static_cast<std::uint32_t>(code_at(c.buffer(*encoded.codebook), Type::F32, code))}.value();
-  return value_of_code(encoded.high ? Type::U32 : encoded.codes.type, code);
+  return value_of_code(encoded.high || encoded.fields > 1 ? Type::U32 : encoded.codes.type, code);
 }
 
 float decoded_value(const Case& c, const Encoded& encoded, std::uint32_t code, const Place& place) {

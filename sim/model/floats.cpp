@@ -70,6 +70,8 @@ float value_of_code(Type type, std::uint32_t code) {
     case Type::E2M1: return finite_value(kE2m1, code);
     case Type::E4M3: return code % kE4m3.sign() == 0x7F ? kNaN : finite_value(kE4m3, code);
     case Type::E5M2: return ieee_value(kE5m2, code);
+    case Type::E4M3FNUZ: return code == kE4m3.sign() ? kNaN : finite_value(kE4m3, code) / 2;
+    case Type::E5M2FNUZ: return code == kE5m2.sign() ? kNaN : finite_value(kE5m2, code) / 2;
     case Type::E8M0: return code == 255 ? kNaN : std::ldexp(1.0F, static_cast<int>(code) - 127);
     case Type::F16: return ieee_value(kF16, code);
     case Type::BF16: return ieee_value(kBf16, code);

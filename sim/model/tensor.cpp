@@ -1,5 +1,6 @@
 #include "model/tensor.hpp"
 
+#include "model/parts.hpp"
 #include "support/integers.hpp"
 
 namespace tile_verify::model {
@@ -59,6 +60,44 @@ Index integer_at(const Case& c, const Tensor& tensor, const Coords& a) {
 Index integer_at(const Case& c, const IndexSource& source, const Coords& a) {
   const auto* tensor = std::get_if<Tensor>(&source);
   return tensor != nullptr ? integer_at(c, *tensor, a) : std::get<Index>(source);
+}
+
+bool has_gathered_tensor(const Case& c) {
+  bool found = false;
+  for_each_encoded(c, [&](const Encoded& encoded, const Path&, std::size_t) { found |= is_gathered(encoded); });
+  return found;
+}
+
+AxisSet axes_of(const Encoded& encoded) {
+  AxisSet named = axes_of(encoded.codes.dims);
+  if (encoded.high) named.insert(axes_of(encoded.high->dims));
+  if (encoded.lookup) named.insert(axes_of(encoded.lookup->table.dims));
+  return named;
+}
+
+Index entry_index(const Lookup& lookup, const Coords& a, int field) {
+  return index_of(lookup.table, a) + (lookup.scattered ? field : 0);
+}
+
+Index field_index(const Case& c, const Encoded& encoded, const Coords& a, int field) {
+  const Index first = index_of(encoded.codes, a);
+  if (!encoded.lookup) return first + field;
+  const Lookup& lookup = *encoded.lookup;
+  const Type type = lookup.table.type;
+  const Index entry =
+      integer_of_code(type, code_at(c.buffer(lookup.table.buffer), type, entry_index(lookup, a, field)));
+  const Index digit = entry >= 0 && entry < lookup.extent ? entry : lookup.extent - 1;
+  return first + digit * lookup.stride + (lookup.scattered ? 0 : field);
+}
+
+std::vector<Tensor> tensors_reached(const Encoded& encoded) {
+  std::vector<Tensor> tensors{encoded.codes};
+  if (encoded.lookup) {
+    tensors[0].dims.push_back({AxisId{}, encoded.lookup->extent, encoded.lookup->stride});
+    tensors.push_back(encoded.lookup->table);
+  }
+  tensors[encoded.lookup && encoded.lookup->scattered ? 1 : 0].dims.push_back({AxisId{}, encoded.fields, 1});
+  return tensors;
 }
 
 }  // namespace tile_verify::model

@@ -32,10 +32,10 @@ void simulate(const kernels::Prepared& prepared, host::Machine& machine) {
 }
 
 // In the order of KernelId.
-constexpr std::array kSimulators{simulate<KernelId::Read32>,   simulate<KernelId::Read64>,
-                                 simulate<KernelId::Staged32>, simulate<KernelId::Staged64>,
-                                 simulate<KernelId::PagedFp8>, simulate<KernelId::PagedFp8Unpinned>,
-                                 simulate<KernelId::Int4>,     simulate<KernelId::Nvfp4>};
+constexpr std::array kSimulators{
+    simulate<KernelId::Read32>,           simulate<KernelId::Read64>, simulate<KernelId::Staged32>,
+    simulate<KernelId::Staged64>,         simulate<KernelId::Bulk64>, simulate<KernelId::PagedFp8>,
+    simulate<KernelId::PagedFp8Unpinned>, simulate<KernelId::Int4>,   simulate<KernelId::Nvfp4>};
 
 std::optional<NotRun> too_large_to_simulate(const Case& c, const LaunchShape& shape) {
   const Index cubes = shape.grid[0] * shape.grid[1] * shape.grid[2];

@@ -75,6 +75,22 @@ void Machine::copy_async(int shared_byte, int buffer, std::uint64_t byte, int by
   shared_.copy_async(place_, shared_byte, std::span(line).first(size), where);
 }
 
+void Machine::copy_bulk(int shared_byte, int buffer, std::uint64_t byte, int bytes, int mbarrier, Where where) {
+  std::array<std::uint8_t, 16> line{};
+  device::detail::trap_unless(bytes > 0 && bytes % 16 == 0, "a bulk copy moves whole lines of 16 bytes");
+  for (int done = 0; done < bytes; done += 16) {
+    load_bytes(buffer, byte + static_cast<unsigned>(done), line.data(), line.size(), where);
+    shared_.copy_bulk(place_, shared_byte + done, line, mbarrier, where);
+  }
+}
+
+// A thread yields only at a barrier of the cube, so the arrivals must come before one.
+void Machine::await_phase(int mbarrier, unsigned parity) {
+  if (shared_.await_phase(place_, mbarrier, parity)) return;
+  faults_.add(FaultKind::StuckBarrier, "a thread waits for a phase of an mbarrier that has not ended");
+  throw Stopped{};
+}
+
 void Machine::exceed_step_limit() {
   faults_.add(FaultKind::StepLimit, "the kernel took more steps than any walk of this space needs");
   throw Stopped{};

@@ -71,6 +71,11 @@ class Machine {
   void copy_async(int shared_byte, int buffer, std::uint64_t byte, int bytes, Where where = Where::current());
   void commit_copies() { shared_.commit(place_); }
   void await_all_but_last_commit() { shared_.await_all_but(place_, 1); }
+  void init_mbarrier(int mbarrier, int arrivals) { shared_.init_mbarrier(mbarrier, arrivals); }
+  void copy_bulk(int shared_byte, int buffer, std::uint64_t byte, int bytes, int mbarrier,
+                 Where where = Where::current());
+  void arrive(int mbarrier) { shared_.arrive(mbarrier); }
+  void await_phase(int mbarrier, unsigned parity);
   void barrier() { barrier_any(false); }
   bool barrier_any(bool vote);
 

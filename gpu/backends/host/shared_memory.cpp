@@ -8,6 +8,7 @@ namespace tile_verify::host {
 void SharedMemory::start_cube(Index bytes, int threads) {
   words_.assign(static_cast<std::size_t>(bytes / 4), {});
   groups_.assign(static_cast<std::size_t>(threads), {});
+  mbarriers_.clear();
 }
 
 void SharedMemory::report(FaultKind kind, int byte, std::size_t bytes, Where where) {
@@ -22,6 +23,12 @@ std::span<SharedMemory::Word> SharedMemory::words_at(FaultKind stray, int byte, 
 
 std::optional<FaultKind> SharedMemory::unfinished_write(const Word& word, int thread) const {
   if (word.writer == kNobody) return std::nullopt;
+  if (word.mbarrier >= 0) {
+    const bool is_seen =
+        mbarriers_[static_cast<std::uint8_t>(word.mbarrier)].phases_seen[static_cast<std::size_t>(thread)] >
+        word.written_in;
+    return is_seen ? std::nullopt : std::optional(FaultKind::StageNotAwaited);
+  }
   const Groups& groups = groups_[static_cast<std::size_t>(word.writer)];
   if (word.is_copy && word.written_in >= groups.awaited) return FaultKind::StageNotAwaited;
   const bool is_visible = word.is_copy ? word.written_in < groups.visible : word.written_in < phase_;
@@ -49,6 +56,7 @@ void SharedMemory::write(int thread, int byte, std::span<const std::uint8_t> byt
       fault = word.read_in == phase_ && word.reader != thread ? FaultKind::SharedRace : unfinished_write(word, thread);
     word.writer = static_cast<std::int16_t>(thread);
     word.is_copy = is_copy;
+    word.mbarrier = -1;
     word.written_in = is_copy ? groups_[static_cast<std::size_t>(thread)].committed : phase_;
     std::memcpy(&word.value, next, 4);
     next += 4;
@@ -67,6 +75,32 @@ void SharedMemory::copy_async(int thread, int byte, std::span<const std::uint8_t
 void SharedMemory::await_all_but(int thread, std::uint32_t latest) {
   Groups& groups = groups_[static_cast<std::size_t>(thread)];
   groups.awaited = std::max(groups.awaited + latest, groups.committed) - latest;
+}
+
+void SharedMemory::init_mbarrier(int mbarrier, int arrivals) {
+  device::detail::trap_unless(arrivals > 0, "an mbarrier counts at least one arrival");
+  mbarriers_.push_back({mbarrier, static_cast<std::uint32_t>(arrivals), 0, std::vector<std::uint32_t>(groups_.size())});
+}
+
+SharedMemory::Mbarrier& SharedMemory::mbarrier_at(int byte) {
+  const auto found = std::ranges::find(mbarriers_, byte, &Mbarrier::byte);
+  device::detail::trap_unless(found != mbarriers_.end(), "an mbarrier is used before its init");
+  return *found;
+}
+
+void SharedMemory::copy_bulk(int thread, int byte, std::span<const std::uint8_t> bytes, int mbarrier, Where where) {
+  const Mbarrier& counter = mbarrier_at(mbarrier);
+  write(thread, byte, bytes, true, where);
+  for (Word& word : words_at(FaultKind::StrayWrite, byte, bytes.size(), where)) {
+    word.mbarrier = static_cast<std::int8_t>(&counter - mbarriers_.data());
+    word.written_in = counter.phase();
+  }
+}
+
+bool SharedMemory::await_phase(int thread, int mbarrier, unsigned parity) {
+  Mbarrier& counter = mbarrier_at(mbarrier);
+  counter.phases_seen[static_cast<std::size_t>(thread)] = counter.phase();
+  return counter.phase() % 2 != parity;
 }
 
 void SharedMemory::pass_barrier() {

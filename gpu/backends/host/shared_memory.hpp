@@ -21,6 +21,12 @@ class SharedMemory {
   void commit(int thread) { ++groups_[static_cast<std::size_t>(thread)].committed; }
   void await_all_but(int thread, std::uint32_t latest);
 
+  // An mbarrier is named by its byte. A bulk copy lands for each thread that has seen the end of its phase.
+  void init_mbarrier(int mbarrier, int arrivals);
+  void copy_bulk(int thread, int byte, std::span<const std::uint8_t> bytes, int mbarrier, Where where);
+  void arrive(int mbarrier) { ++mbarrier_at(mbarrier).arrivals; }
+  bool await_phase(int thread, int mbarrier, unsigned parity);
+
   void pass_barrier();
 
  private:
@@ -34,6 +40,16 @@ class SharedMemory {
     std::int16_t writer = kNobody;
     std::int16_t reader = kNobody;
     bool is_copy = false;
+    std::int8_t mbarrier = -1;  // Of a bulk copy, whose phase is `written_in`.
+  };
+
+  struct Mbarrier {
+    int byte = 0;
+    std::uint32_t arrivals_in_a_phase = 1;
+    std::uint32_t arrivals = 0;
+    std::vector<std::uint32_t> phases_seen;  // By each thread.
+
+    std::uint32_t phase() const { return arrivals / arrivals_in_a_phase; }
   };
 
   // Counts of one thread's groups of copies.
@@ -43,6 +59,7 @@ class SharedMemory {
     std::uint32_t visible = 0;  // Awaited before the last barrier.
   };
 
+  Mbarrier& mbarrier_at(int byte);
   std::span<Word> words_at(FaultKind stray, int byte, std::size_t bytes, Where where);
   std::optional<FaultKind> unfinished_write(const Word& word, int thread) const;
   void write(int thread, int byte, std::span<const std::uint8_t> bytes, bool is_copy, Where where);
@@ -51,6 +68,7 @@ class SharedMemory {
   Faults& faults_;
   std::vector<Word> words_;
   std::vector<Groups> groups_;
+  std::vector<Mbarrier> mbarriers_;
   std::uint32_t phase_ = 1;  // Barriers passed, plus 1.
 };
 

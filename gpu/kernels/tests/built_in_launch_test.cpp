@@ -37,6 +37,11 @@ TEST_CASE("a case runs on the kernel that its offsets and its delivery call for"
   CHECK(launch_of(rows_of("u8", 32, kAsync)).entry() == "tile_verify_staged_32");
   CHECK(launch_of(rows_of("u8", 1 << 23, kAsync)).entry() == "tile_verify_staged_64");
   CHECK(launch_of(rows_of("u4", 32, kAsync)).entry() == "tile_verify_read_32");  // cp.async has no 2-byte form.
+  constexpr std::string_view kBulk = R"("read": {"width": 8, "delivery": "bulk"})";
+  CHECK(launch_of(rows_of("f16", 32, kBulk)).entry() == "tile_verify_bulk_64");
+  CHECK(launch_of(rows_of("u8", 32, kBulk)).entry() == "tile_verify_read_32");
+  CHECK_THROWS_WITH(launch_of(rows_of("f16", 32, kBulk)).workload_of(rows_of("f16", 32, kBulk), 89),
+                    Catch::Contains("sm_90") || Catch::Contains("DEVICE_CODE"));
 }
 
 TEST_CASE("the stages of 1024 owners with lines of 128 bytes fit in 48 KiB") {
@@ -70,9 +75,7 @@ TEST_CASE("a case that differs from a tuned plan in anything takes its plan at r
   CHECK(launch_of(c).entry() == "tile_verify_read_32");
 }
 
-TEST_CASE("bulk delivery, and a trace too long to hold, are not run") {
-  CHECK_THAT(why_not_run(rows_of("u8", 32, R"("read": {"delivery": "bulk"})")), Catch::Contains("bulk"));
-
+TEST_CASE("a trace too long to hold is not run") {
   Case c = rows_of("u8", 32, R"("levels": [{"scope": "walk", "cuts": [{"axis": "r", "tile": 1}]}])");
   c.space.axes[0].extent = Index{1} << 25;
   CHECK_THAT(why_not_run(c), Catch::Contains("33554432 leaves"));

@@ -16,7 +16,7 @@ using Opcodes = std::multiset<std::string>;
 
 Opcodes opcodes_of(const std::string& kernel, std::string_view prefix) {
   Opcodes opcodes;
-  std::istringstream words{std::string(built_in_ptx("tile_verify_" + kernel))};
+  std::istringstream words{std::string(built_in_ptx("tile_verify_" + kernel, kernel == "bulk_64" ? 90 : 80))};
   for (std::string word; words >> word;)
     if (word.starts_with(prefix)) opcodes.insert(word);
   return opcodes;
@@ -28,7 +28,7 @@ std::string tuned_kernel() { return GENERATE("paged_fp8", "paged_fp8_unpinned", 
 
 TEST_CASE("every entry has a module of its own, with source lines") {
   for (std::string_view entry : built_in_entries()) {
-    const std::string_view ptx = built_in_ptx(entry);
+    const std::string_view ptx = built_in_ptx(entry, 90);
     CAPTURE(entry);
     CHECK(ptx.find(".entry " + std::string(entry) + "(") != std::string_view::npos);
     CHECK(ptx.find(".entry ") == ptx.rfind(".entry "));
@@ -75,5 +75,6 @@ TEST_CASE("no kernel leaves a float step for ptxas to fuse, and the staged ones 
     CAPTURE(kernel);
     for (const char* opcode : {"fma.", "mul.f32", "add.f32", "sub.f32"}) CHECK(opcodes_of(kernel, opcode).empty());
     CHECK(opcodes_of(kernel, "cp.async.cg").empty() != kernel.starts_with("staged"));
+    CHECK(opcodes_of(kernel, "cp.async.bulk").empty() != kernel.starts_with("bulk"));
   }
 }

@@ -196,4 +196,16 @@ int resident_blocks(Device& device, const void* function, int threads, std::size
   return static_cast<int>(device.gpu.resident_blocks(threads, kernel.static_shared_bytes() + dynamic_shared_bytes));
 }
 
+int resident_clusters(Device& device, const void* function, const cudaLaunchConfig_t& launch) {
+  const auto volume = [](const auto& size) { return static_cast<int>(size.x * size.y * size.z); };
+  const auto required = device.modules.kernel_of(*device.modules.function(function)).entry().required_cluster;
+  int blocks_in_one = required ? static_cast<int>(ptx::volume_of(*required)) : 0;
+  for (const cudaLaunchAttribute& each : std::span(launch.attrs, launch.numAttrs)) {
+    if (each.id == cudaLaunchAttributeClusterDimension) blocks_in_one = volume(each.val.clusterDim);
+  }
+  require(blocks_in_one > 0);
+  const int blocks_on_each = resident_blocks(device, function, volume(launch.blockDim), launch.dynamicSmemBytes);
+  return blocks_on_each * static_cast<int>(device.gpu.multiprocessors) / blocks_in_one;
+}
+
 }  // namespace tile_verify::runtime

@@ -128,15 +128,7 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks, 
 cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* function, const cudaLaunchConfig_t* launch) {
   return call([&](Device& device) {
     require(launch != nullptr);
-    const auto volume = [](const auto& size) { return static_cast<int>(size.x * size.y * size.z); };
-    const auto required = device.modules.kernel_of(*device.modules.function(function)).entry().required_cluster;
-    int blocks_in_one = required ? static_cast<int>(tile_verify::ptx::volume_of(*required)) : 0;
-    for (const cudaLaunchAttribute& each : std::span(launch->attrs, launch->numAttrs)) {
-      if (each.id == cudaLaunchAttributeClusterDimension) blocks_in_one = volume(each.val.clusterDim);
-    }
-    require(blocks_in_one > 0);
-    const int blocks_on_each = resident_blocks(device, function, volume(launch->blockDim), launch->dynamicSmemBytes);
-    at(clusters) = blocks_on_each * attribute(device.gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) / blocks_in_one;
+    at(clusters) = resident_clusters(device, function, *launch);
   });
 }
 

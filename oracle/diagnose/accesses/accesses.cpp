@@ -7,6 +7,7 @@
 #include "case/outputs.hpp"
 #include "diagnose/words.hpp"
 #include "model/parts.hpp"
+#include "model/tensor.hpp"
 #include "support/integers.hpp"
 #include "support/text.hpp"
 #include "walk/walk_causes.hpp"
@@ -65,7 +66,7 @@ Suspects causes_of_faults(const Case& c, std::span<const Fault> faults, const Ev
   if (std::ranges::all_of(faults, [&](const Fault& fault) { return is_spare_workers(c, fault); }))
     return {
         {Cause::SpareWorker, "that thread is a spare worker: the launch has no tile for it, and it was not masked"}};
-  if (!first.access) return {};
+  if (!first.access || model::has_gathered_tensor(c)) return {};
   switch (first.kind) {
     case FaultKind::Misaligned: return causes_of_misalignment(c, *first.access);
     case FaultKind::StrayRead:

@@ -151,6 +151,7 @@ Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& p
 }
 
 std::string stride_that_fits(const Case& c, std::span<const Coords> cells, std::span<const Provenance> provenances) {
+  if (model::is_gathered(c.operand.values)) return {};
   const Tensor& codes = c.operand.values.codes;
   std::vector<std::optional<Index>> strides(codes.dims.size());
   std::vector<bool> fits(codes.dims.size(), true);

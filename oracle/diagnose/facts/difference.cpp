@@ -18,7 +18,8 @@ class Comparison {
 
   void expect(const Ingredient& ingredient) {
     const Case& c = ingredient.operand;
-    if (ingredient.unread.empty()) buffers_.insert(c.buffer(c.operand.values.codes.buffer).name);
+    const BufferId codes = c.operand.values.codes.buffer;
+    if (std::ranges::count(ingredient.unread, codes) == 0) buffers_.insert(c.buffer(codes).name);
     std::map<const Tensor*, std::size_t> places;
     std::vector<Term> terms;
     for (const Coords& cell : ingredient.cells) {

@@ -65,12 +65,14 @@ std::vector<Need> needs_of(const Case& c, const Coords& cell) {
   if (!place.masked.empty() && c.output.masked != Masked::CodeZero) return needs;
   model::for_each_encoded(c, [&](const Encoded& encoded, const model::Path& path, std::size_t depth) {
     if (depth > 0 && c.output.type == OutputType::Code) return;
-    for (const Tensor* tensor : {&encoded.codes, encoded.high ? &*encoded.high : nullptr}) {
-      if (tensor == nullptr || model::axes_of(tensor->dims).meets(place.masked)) continue;
-      const int bits = bits_of(tensor->type);
-      const std::string role = depth == 0 ? "" : path.item >= 0 ? "scale" : path.key;
-      needs.push_back({tensor, role, cell, place.a, model::index_of(*tensor, place.a) * bits, bits});
-    }
+    const std::string role = depth == 0 ? "" : path.item >= 0 ? "scale" : path.key;
+    const auto add = [&](const Tensor& tensor, Index index) {
+      needs.push_back({&tensor, role, cell, place.a, index * bits_of(tensor.type), bits_of(tensor.type)});
+    };
+    if (model::axes_of(encoded).meets(place.masked)) return;
+    for (int field = 0; field < encoded.fields; ++field)
+      add(encoded.codes, model::field_index(c, encoded, place.a, field));
+    if (encoded.high) add(*encoded.high, model::index_of(*encoded.high, place.a));
   });
   return needs;
 }

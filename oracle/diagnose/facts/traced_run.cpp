@@ -63,7 +63,14 @@ Facts TracedRun::facts_of(std::size_t output, Index element, int element_bytes, 
   if (traced.empty()) return {{{"note", "the run is too long to record what the kernel read"}}};
   if (!traced[0].store)
     return {.lines = {unwritten_line(output, element, element_bytes)}, .is_stored = false, .is_known = true};
-  Facts facts = compare_reads(ingredients, traced[0]);
+  // A kernel keeps a format's constants in its own way.
+  std::vector<Ingredient> given(ingredients.begin(), ingredients.end());
+  const std::vector<bool> in_use = workload::buffers_in_use(made_.workload);
+  for (std::size_t id = 0; id < in_use.size(); ++id) {
+    for (Ingredient& ingredient : in_use[id] ? std::span<Ingredient>() : given)
+      ingredient.unread.push_back(static_cast<BufferId>(id));
+  }
+  Facts facts = compare_reads(given, traced[0]);
   std::ranges::move(path_lines(traced[0]), std::back_inserter(facts.lines));
   return facts;
 }

@@ -38,6 +38,7 @@ void add_misdecoded(Hypotheses& list, Type type, Cause cause, const std::string&
 void add_other_types(Hypotheses& list, Type type) {
   for (Type other : all_types()) {
     if (other == type || bits_of(other) != bits_of(type)) continue;
+    if (is_fnuz(other) && !name_of(other).starts_with(name_of(type))) continue;  // Only its twin is mistaken for it.
     const auto value_of = [other](std::uint32_t code, float) { return model::value_of_code(other, code); };
     if (is_integer(type) && is_integer(other)) {
       const std::string_view how = is_unsigned(type) ? "sign-extended" : "zero-extended, so negative codes are large";
@@ -87,17 +88,6 @@ void add_normal_formula(Hypotheses& list, Type type, int exponent_bits) {
                  [=](std::uint32_t code, float right) { return exponent_of(code) == 0 ? right * 0.0F : right; });
 }
 
-// AMD's fp8 has a bias that is one greater, no infinity, and NaN in place of -0.
-void add_fnuz(Hypotheses& list, Type type) {
-  const auto value_of = [type](std::uint32_t code, float right) {
-    if (code == 0x80) return NAN;
-    const std::uint32_t one_exponent = type == Type::E4M3 ? 8 : 4;
-    return std::isfinite(right) ? right / 2 : model::value_of_code(type, code - one_exponent);
-  };
-  add_misdecoded(list, type, Cause::WrongType, fmt::format("{0} was decoded as {0}fnuz", name_of(type)), value_of,
-                 Depth::Symptom);
-}
-
 void add_unsigned_difference(Hypotheses& list, int bits) {
   const auto value = [bits](const Encoded&, Terms terms) {
     if (terms.zero && terms.code < *terms.zero) {
@@ -121,8 +111,6 @@ void add_code_hypotheses(Hypotheses& list) {
   add_normal_formula(list, Type::E4M3, 4);
   add_normal_formula(list, Type::E5M2, 5);
   add_normal_formula(list, Type::F16, 5);
-  add_fnuz(list, Type::E4M3);
-  add_fnuz(list, Type::E5M2);
   for (int bits : {32, 16, 8, 4, 2}) add_unsigned_difference(list, bits);
 }
 

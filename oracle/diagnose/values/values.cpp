@@ -7,6 +7,7 @@
 #include "diagnose/words.hpp"
 #include "expect/contract.hpp"
 #include "explain.hpp"
+#include "model/tensor.hpp"
 #include "model/walk.hpp"
 #include "support/text.hpp"
 #include "values/pattern.hpp"
@@ -98,7 +99,8 @@ Part diagnose_values(const Evidence& evidence, const Backend* backend) {
   std::vector<Index> stray_bytes;
   for (const Index element : evidence.stray_elements()) stray_bytes.push_back(element * output_element_bytes(c));
   part.suspects = causes_of_far_stores(evidence, stray_bytes);
-  if (!part.suspects.empty()) return part;
+  // No hypothesis replays a lookup, so the recorded facts must speak.
+  if (!part.suspects.empty() || model::has_gathered_tensor(c)) return part;
   Trial trial(evidence);
   if (backend != nullptr) hear_reruns(trial, c, *backend);
   part.suspects = trial.confirmed_suspects();

@@ -17,6 +17,19 @@ std::vector<float> powers_of_two() {
   return table;
 }
 
+// Each is the one before it and a step, which doubles with every exponent but the first.
+std::vector<float> fnuz_values(float least, std::size_t codes_in_an_exponent) {
+  std::vector<float> table(256);
+  float step = least;
+  for (std::size_t code = 1; code < 128; ++code) {
+    table[code] = table[code - 1] + step;
+    table[code + 128] = -table[code];
+    if (code > codes_in_an_exponent && code % codes_in_an_exponent == 0) step *= 2;
+  }
+  table[128] = std::numeric_limits<float>::quiet_NaN();
+  return table;
+}
+
 std::vector<float> codebook_table(const Source& codebook, int bits) {
   std::vector<float> table(bits <= 4 ? 16 : 256);
   codebook.read_overlap(0, {reinterpret_cast<std::uint8_t*>(table.data()), sizeof(float) << bits});
@@ -36,6 +49,8 @@ Conversion conversion_of(const Encoded& encoded) {
     case Type::I2:
     case Type::I4:
     case Type::E2M1: return Conversion::Table16;
+    case Type::E4M3FNUZ:
+    case Type::E5M2FNUZ:
     case Type::E8M0: return Conversion::Table256;
     case Type::I8: return Conversion::I8;
     case Type::U16: return Conversion::U16;
@@ -59,6 +74,8 @@ std::vector<float> table_of(const Encoded& encoded, const Sources& sources) {
     case Type::I4: return {0, 1, 2, 3, 4, 5, 6, 7, -8, -7, -6, -5, -4, -3, -2, -1};
     case Type::E2M1: return {0, 0.5, 1, 1.5, 2, 3, 4, 6, -0.0, -0.5, -1, -1.5, -2, -3, -4, -6};
     case Type::E8M0: return powers_of_two();
+    case Type::E4M3FNUZ: return fnuz_values(0x1p-10F, 8);
+    case Type::E5M2FNUZ: return fnuz_values(0x1p-17F, 4);
     default: return {};
   }
 }

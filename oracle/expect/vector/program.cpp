@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "model/parts.hpp"
+#include "model/tensor.hpp"
 #include "vector/conversion.hpp"
 
 namespace tile_verify::vectorised {
@@ -167,6 +169,14 @@ class Planner {
 };
 
 }  // namespace
+
+bool can_plan(const Case& c) {
+  bool all_are = true;
+  model::for_each_encoded(c, [&](const Encoded& encoded, const model::Path&, std::size_t) {
+    all_are &= !model::is_gathered(encoded) && !(encoded.codebook && model::code_bits(encoded) > 8);
+  });
+  return all_are;
+}
 
 Program program_of(const Case& c, const Sources& sources, const ValueLayouts& layouts, const Tile& tile,
                    const Kernels& kernels) {

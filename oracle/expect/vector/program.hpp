@@ -49,6 +49,9 @@ struct Program {
   Index high_room = 0;  // and any `high`.
 };
 
+// Not with fields, a lookup, or a codebook of over 256 entries.
+bool can_plan(const Case& c);
+
 Program program_of(const Case& c, const Sources& sources, const ValueLayouts& layouts, const Tile& tile,
                    const Kernels& kernels);
 

@@ -51,7 +51,7 @@ StoredBytes array(std::string_view name) { return read_npy(kVectors / name).data
 std::string planar_buffers(std::string_view vector, std::string_view format) {
   std::string buffers = fmt::format(R"("packed": {{"file": "planar.safetensors", "tensor": "{}.packed"}})", vector);
   for (std::string_view part : format_named(format).parts) {
-    if (part != kOptionalPart)
+    if (!is_optional_part(part))
       buffers += fmt::format(R"(, "{1}": {{"file": "planar.safetensors", "tensor": "{0}.{1}"}})", vector, part);
   }
   // bitsandbytes' kernels make -0 of code 8, where the table that it publishes has +0.
@@ -69,7 +69,7 @@ const std::string kNoise = R"("packed": {"random": 1, "bytes": 99999}, "scales":
 TEST_CASE("every GGUF format decodes random blocks as the gguf package does") {
   const ModelFile model(kVectors / "gguf_types.gguf");
   for (const Format& format : all_formats()) {
-    if (format.gguf_type.empty()) continue;
+    if (format.held_to != "gguf") continue;
     INFO(format.name);
     const Case c = model.rows_case(model.tensor_named(format.gguf_type), 0, 2);
     CHECK(wrong_values(c, *model.tensor_named(std::string(format.gguf_type) + ".expected").data) == 0);
@@ -95,6 +95,69 @@ TEST_CASE("AWQ, GPTQ, bitsandbytes and int4 decode as their own libraries do") {
       format_case(space, planar_buffers(vector, format), fmt::format(R"("format": "{}", {})", format, options), output);
   const StoredBytes file = map_file(kVectors / "planar.safetensors");
   CHECK(wrong_values(c, safetensors_tensor(file, std::string(vector) + ".expected")) == 0);
+}
+
+TEST_CASE("GPTQ's act-order and 3-bit codes decode as AutoGPTQ does") {
+  const int bits = GENERATE(3, 4);
+  std::string buffers;
+  for (const char* part : {"packed", "zeros", "scales", "g_idx"}) {
+    buffers += fmt::format(R"({0}"{1}": {{"file": "irregular.safetensors", "tensor": "act_order_{2}.{1}"}})",
+                           buffers.empty() ? "" : ",", part, bits);
+  }
+  const std::string operand = fmt::format(R"("format": "gptq", "group": 32, "bits": {})", bits);
+  const auto with = [&](const std::string& more) {
+    return format_case(R"([["k", 96], ["n", 64]])", buffers, operand + more, "f16");
+  };
+  const StoredBytes expected =
+      safetensors_tensor(map_file(kVectors / "irregular.safetensors"), fmt::format("act_order_{}.expected", bits));
+  CHECK(wrong_values(with(R"(, "g_idx": "g_idx")"), expected) == 0);
+  CHECK(wrong_values(with(""), expected) > 0);
+}
+
+TEST_CASE("every code of fp6 and of the fnuz types has the value that ml_dtypes gives") {
+  const std::string name = GENERATE("mxfp6_e2m3", "mxfp6_e3m2", "e4m3fnuz", "e5m2fnuz");
+  const bool is_format = name.starts_with("mx");
+  const Case c = format_case(
+      is_format ? R"([["i", 64]])" : R"([["i", 256]])",
+      fmt::format(
+          R"("packed": {{"file": "irregular.safetensors", "tensor": "{}.packed"}}, "scales": {{"hex": "7f7f"}})", name),
+      fmt::format(R"("layout": "row_major", "{}": "{}")", is_format ? "format" : "type", name));
+  CHECK(wrong_values(c, safetensors_tensor(map_file(kVectors / "irregular.safetensors"), name + ".expected")) == 0);
+}
+
+TEST_CASE("Q1_0 is a sign under its scale, and Q8_K a byte under an f32") {
+  const auto values = [](const std::string& format, const std::string& start) {
+    const Case c = format_case(R"([["i", 256]])",
+                               R"("packed": {"fill": "00", "bytes": 292, "patches": [[0, ")" + start + R"("]]})",
+                               R"("format": ")" + format + '"');
+    const Bytes output = model::output_of(c);
+    return std::pair(F32{model::element_at(output, 4, 0)}.value(), F32{model::element_at(output, 4, 1)}.value());
+  };
+  CHECK(values("q1_0", "004002") == std::pair(-2.0F, 2.0F));
+  CHECK(values("q8_k", "0000003f06fd") == std::pair(3.0F, -1.5F));
+}
+
+TEST_CASE("a lookup's wild entry is its last, and its reach is checked") {
+  const auto with = [](Index extent, const std::string& more = "") {
+    return format_case(R"([["i", 4]])",
+                       R"("packed": {"hex": "0a0b0c"}, "order": {"type": "i8", "values": [1, 0, -1, 3]})",
+                       fmt::format(R"("type": "u8", "dims": [["i", 4, 0]]{}, "lookup": {{"extent": {}, "stride": 1,
+          "table": {{"buffer": "order", "type": "i8", "dims": [["i", 4, 1]]}}}})",
+                                   more, extent));
+  };
+  const Bytes output = model::output_of(with(3));
+  for (const auto& [i, value] : {std::pair(0, 11.0F), {1, 10.0F}, {2, 12.0F}, {3, 12.0F}})
+    CHECK(F32{model::element_at(output, 4, i)}.value() == value);
+  CHECK_THAT(complaint_of([&] { with(4); }), Catch::Contains("reach index 3"));
+  CHECK_THAT(complaint_of([&] { with(3, R"(, "fields": 2)"); }), Catch::Contains("reach index 3"));
+  CHECK_THAT(complaint_of([&] { with(1, R"(, "fields": 5)"); }), Catch::Contains("5 values of u8 are no code"));
+}
+
+TEST_CASE("a case with fields and lookups saves and loads back equal") {
+  const Case c = format_case(R"([["i", 256]])", kNoise, R"("format": "iq2_s")");
+  const ScratchFolder folder;
+  save_case(c, folder / "saved.json");
+  CHECK(load_case(folder / "saved.json").operand == c.operand);
 }
 
 TEST_CASE("FP4's own codebook is the table that bitsandbytes publishes") {

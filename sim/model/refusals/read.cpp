@@ -49,6 +49,8 @@ void check_line_aligned(const Case& c) {
       refuse(Refusal::WidthNotServed, kWidthPath, "lines of {} cannot go with stride {}", c.read.width, dim.stride);
   }
   if (values.high) refuse(Refusal::WidthNotServed, kWidthPath, "lines of {} cannot go with 'high'", c.read.width);
+  if (is_gathered(values))
+    refuse(Refusal::WidthNotServed, kWidthPath, "lines of {} cannot go with 'fields' or 'lookup'", c.read.width);
 }
 
 void check_one_value_a_line(const Case& c, const Tensor& side, const Path& path) {
@@ -109,6 +111,7 @@ void check_read(const Case& c) {
     for_each_value_tensor(c, [&](const Tensor& tensor, const Path& path) {
       if (&tensor != &c.operand.values.codes) check_one_value_a_line(c, tensor, path);
     });
+    for_each_lookup_table(c, [&](const Tensor& table, const Path& path) { check_one_value_a_line(c, table, path); });
   }
   if (c.read.guard == Guard::Proved) check_proved(c);
 }

@@ -35,9 +35,7 @@ void check_dims(const Case& c, std::span<const Dim> dims, const Path& path) {
   }
 }
 
-void check_tensor(const Case& c, const Tensor& tensor, const Path& path) {
-  check_buffer_id(c, tensor.buffer, {"buffer", &path});
-  check_dims(c, tensor.dims, path);
+void check_reach(const Case& c, const Tensor& tensor, const Path& path) {
   const Buffer& buffer = c.buffer(tensor.buffer);
   const Index capacity = capacity_of(buffer, tensor.type);
   const auto reach = reach_of(tensor.dims, tensor.offset);
@@ -48,10 +46,28 @@ void check_tensor(const Case& c, const Tensor& tensor, const Path& path) {
          name_of(tensor.type), buffer.size());
 }
 
+void check_tensor(const Case& c, const Tensor& tensor, const Path& path) {
+  check_buffer_id(c, tensor.buffer, {"buffer", &path});
+  check_dims(c, tensor.dims, path);
+  check_reach(c, tensor, path);
+}
+
+void check_gathered(const Case& c, const Encoded& encoded, const Path& path) {
+  const Type type = encoded.codes.type;
+  if (encoded.fields < 1 || (encoded.fields > 1 && (!is_unsigned(type) || encoded.fields > 32 / bits_of(type)))) {
+    refuse(Refusal::Malformed, {"fields", &path},
+           "{} values of {} are no code: they must be unsigned, and 1 to 32 bits together", encoded.fields,
+           name_of(type));
+  }
+  if (encoded.lookup && encoded.lookup->extent < 1)
+    refuse(Refusal::Malformed, {"lookup", &path}, "the extent is {}; the least is 1", encoded.lookup->extent);
+  for (const Tensor& tensor : tensors_reached(encoded)) check_reach(c, tensor, path);
+}
+
 void check_high(const Encoded& encoded, const Path& path) {
   const Type low = encoded.codes.type;
   const Type high = encoded.high->type;
-  if (!is_unsigned(low) || !is_unsigned(high) || bits_of(low) + bits_of(high) > 32) {
+  if (!is_unsigned(low) || !is_unsigned(high) || code_bits(encoded) > 32) {
     refuse(Refusal::Malformed, path, "{} cannot extend {}: both must be unsigned, and 32 bits at most together",
            name_of(high), name_of(low));
   }
@@ -59,10 +75,10 @@ void check_high(const Encoded& encoded, const Path& path) {
 
 void check_codebook(const Case& c, const Encoded& encoded, const Path& path) {
   check_buffer_id(c, *encoded.codebook, path);
-  const int bits = bits_of(encoded.codes.type) + (encoded.high ? bits_of(encoded.high->type) : 0);
-  if (!is_unsigned(encoded.codes.type) || bits > 8) {
-    refuse(Refusal::Malformed, path, "a codebook needs unsigned codes of 8 bits at most, and these are {} bits of {}",
-           bits, name_of(encoded.codes.type));
+  const int bits = code_bits(encoded);
+  if (!is_unsigned(encoded.codes.type) || bits > limits::kCodebookBits) {
+    refuse(Refusal::Malformed, path, "a codebook needs unsigned codes of {} bits at most, and these are {} bits of {}",
+           limits::kCodebookBits, bits, name_of(encoded.codes.type));
   }
   const Buffer& buffer = c.buffer(*encoded.codebook);
   if (capacity_of(buffer, Type::F32) < Index{1} << bits) {
@@ -104,10 +120,13 @@ void check_tensors(const Case& c) {
 
 void check_decoding(const Case& c) {
   for_each_encoded(c, [&](const Encoded& encoded, const Path& path, std::size_t) {
+    if (is_gathered(encoded)) check_gathered(c, encoded, path);
     if (encoded.high) check_high(encoded, {"high", &path});
     if (encoded.codebook) check_codebook(c, encoded, {"codebook", &path});
   });
-  for_each_value_tensor(c, [&](const Tensor& tensor, const Path& path) { check_covers_operand(c, tensor, path); });
+  const auto check_cover = [&](const Tensor& tensor, const Path& path) { check_covers_operand(c, tensor, path); };
+  for_each_value_tensor(c, check_cover);
+  for_each_lookup_table(c, check_cover);
 }
 
 }  // namespace tile_verify::model

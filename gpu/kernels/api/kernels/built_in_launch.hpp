@@ -49,7 +49,7 @@ std::span<const std::string_view> built_in_entries();
 inline constexpr int kOldestArchitecture = 80;
 
 // The best module for a card of this architecture (90 for sm_90). It holds this entry alone, and a NUL follows it.
-// Throws BackendUnavailable in a build with TILE_VERIFY_DEVICE_CODE=OFF.
+// Throws BackendUnavailable in a build with TILE_VERIFY_DEVICE_CODE=OFF, and for a card that is too old.
 std::string_view built_in_ptx(std::string_view entry, int architecture = kOldestArchitecture);
 
 }  // namespace tile_verify

@@ -5,11 +5,21 @@
 
 namespace tile_verify::kernels {
 
-// The first four take their plan at run time; their number is the bits of an offset.
-enum class KernelId : std::uint8_t { Read32, Read64, Staged32, Staged64, PagedFp8, PagedFp8Unpinned, Int4, Nvfp4 };
+// The first five take their plan at run time; their number is the bits of an offset.
+enum class KernelId : std::uint8_t {
+  Read32,
+  Read64,
+  Staged32,
+  Staged64,
+  Bulk64,
+  PagedFp8,
+  PagedFp8Unpinned,
+  Int4,
+  Nvfp4
+};
 
 constexpr bool is_tuned(KernelId kernel) { return kernel >= KernelId::PagedFp8; }
-constexpr bool is_staged(KernelId kernel) { return kernel == KernelId::Staged32 || kernel == KernelId::Staged64; }
+constexpr bool is_staged(KernelId kernel) { return kernel >= KernelId::Staged32 && kernel <= KernelId::Bulk64; }
 
 template <int kBuffers>
 struct Pointers {

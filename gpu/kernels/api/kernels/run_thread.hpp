@@ -1,8 +1,8 @@
 // What one thread of each built-in kernel does, on a GPU or on the host.
 #pragma once
 
+#include "kernels/bulk_kernel.hpp"
 #include "kernels/parameters.hpp"
-#include "kernels/staged_kernel.hpp"
 #include "kernels/tuned_kernel.hpp"
 #include "kernels/tuned_plans.hpp"
 
@@ -10,7 +10,7 @@ namespace tile_verify::kernels {
 
 template <KernelId kKernel>
 using OffsetOf =
-    std::conditional_t<kKernel == KernelId::Read64 || kKernel == KernelId::Staged64, std::uint64_t, std::uint32_t>;
+    std::conditional_t<kKernel == KernelId::Read32 || kKernel == KernelId::Staged32, std::uint32_t, std::uint64_t>;
 
 template <KernelId kKernel, class Machine>
 TILE_VERIFY_HD void run_thread(const device::Plan& plan, const Schedule& schedule, Machine& machine,
@@ -18,6 +18,8 @@ TILE_VERIFY_HD void run_thread(const device::Plan& plan, const Schedule& schedul
   const device::RunTimeSource<OffsetOf<kKernel>, Machine&> source{plan, machine};
   if constexpr (kKernel == KernelId::Staged32 || kKernel == KernelId::Staged64) {
     staged_kernel(source, schedule, thread);
+  } else if constexpr (kKernel == KernelId::Bulk64) {
+    bulk_kernel(source, schedule, thread);
   } else {
     if (takes_part(plan, schedule.sharing, thread)) read_kernel(source, schedule.sharing, thread);
   }

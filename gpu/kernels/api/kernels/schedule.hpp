@@ -18,16 +18,19 @@ struct Sharing {
 };
 
 // Shared memory holds two buffers of lines, each with a stage for every owner, and then a request for each line.
+// For bulk copies, an mbarrier for each buffer comes last.
 struct Staging {
   device::Scope owner = device::Scope::Cube;
   int line_bytes = 0;
   int chunk = 0;        // Lines that a thread asks for in one round.
   int stage_lines = 0;  // A chunk for each thread of the owner.
   int lines = 0;        // In one buffer.
+  int mbarriers = 0;
 
   TILE_VERIFY_HD constexpr int line_at(int buffer, int line) const { return (buffer * lines + line) * line_bytes; }
   TILE_VERIFY_HD constexpr int request_at(int line) const { return line_at(2, 0) + 8 * line; }
-  TILE_VERIFY_HD constexpr int shared_bytes() const { return request_at(lines); }
+  TILE_VERIFY_HD constexpr int mbarrier_at(int buffer) const { return request_at(lines + buffer); }
+  TILE_VERIFY_HD constexpr int shared_bytes() const { return mbarrier_at(mbarriers); }
 };
 
 struct Schedule {
@@ -64,12 +67,13 @@ constexpr Sharing share_leaves(const device::Plan& plan, int strip_cells, Index 
 }
 
 // For lines of 4, 8 or 16 bytes. With one line a thread, 1024 threads need 40 KiB.
-constexpr Staging stage_leaves(const device::Plan& plan, const Sharing& sharing) {
+constexpr Staging stage_leaves(const device::Plan& plan, const Sharing& sharing, int mbarriers = 0) {
   Staging staging{.owner = device::stage_owner(plan, plan.levels.size() - 1),
-                  .line_bytes = plan.read.width * plan.operand_bits() / 8};
+                  .line_bytes = plan.read.width * plan.operand_bits() / 8,
+                  .mbarriers = mbarriers};
   const int stages = device::stage_count(plan, staging.owner);
   const int chunk_bytes = stages * sharing.threads() * (2 * staging.line_bytes + 8);
-  const Index chunks_that_fit = device::detail::quotient(kSharedBytes, chunk_bytes);
+  const Index chunks_that_fit = device::detail::quotient(kSharedBytes - 8 * mbarriers, chunk_bytes);
   staging.chunk = static_cast<int>(device::detail::lesser(chunks_that_fit, kLongestChunk));
   staging.stage_lines = sharing.threads() * staging.chunk;
   staging.lines = stages * staging.stage_lines;

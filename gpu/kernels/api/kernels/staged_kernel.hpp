@@ -148,20 +148,37 @@ class StagedReader {
   device::Array<device::Array<Awaited, kLongestChunk>, 2> awaited_;
 };
 
+// The fillers copy, or without any the whole cube.
+struct Copier {
+  int place;  // Negative for a thread that is none.
+  int count;
+};
+
+TILE_VERIFY_HD Copier copier_of(const device::Plan& plan, const device::Thread& thread) {
+  const int plane = static_cast<int>(thread.plane) - (plan.fillers > 0 ? plan.planes : 0);
+  return {plane * plan.plane_width + static_cast<int>(thread.unit),
+          (plan.fillers > 0 ? plan.fillers : plan.planes) * plan.plane_width};
+}
+
+template <class Source>
+TILE_VERIFY_HD std::uint64_t request_for(const Source& source, const Staging& staging, int line) {
+  const auto request = source.memory.template load_shared<device::Words<2>>(staging.request_at(line));
+  return std::uint64_t{request.word[1]} << 32 | request.word[0];
+}
+
 // Starts the copies of this thread's share of the cube's requests.
 template <class Source>
 TILE_VERIFY_HD void fill_stages(const Source& source, const Staging& staging, const device::Thread& thread,
                                 int buffer) {
   const device::Plan& plan = source.plan();
-  const int plane = static_cast<int>(thread.plane) - (plan.fillers > 0 ? plan.planes : 0);
-  if (plane < 0) return;
-  const int copiers = (plan.fillers > 0 ? plan.fillers : plan.planes) * plan.plane_width;
-  for (int line = plane * plan.plane_width + static_cast<int>(thread.unit); line < staging.lines; line += copiers) {
+  const Copier copier = copier_of(plan, thread);
+  if (copier.place < 0) return;
+  for (int line = copier.place; line < staging.lines; line += copier.count) {
     source.memory.step();
-    const auto request = source.memory.template load_shared<device::Words<2>>(staging.request_at(line));
-    if (request.word[0] == kNoRequest) continue;
-    source.memory.copy_async(staging.line_at(buffer, line), plan.layouts[plan.operand.codes].buffer,
-                             std::uint64_t{request.word[1]} << 32 | request.word[0], staging.line_bytes);
+    const std::uint64_t byte = request_for(source, staging, line);
+    if (byte == kNoRequest) continue;
+    source.memory.copy_async(staging.line_at(buffer, line), plan.layouts[plan.operand.codes].buffer, byte,
+                             staging.line_bytes);
   }
 }
 

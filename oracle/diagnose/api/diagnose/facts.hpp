@@ -15,7 +15,7 @@ struct Ingredient {
   Case operand;
   std::vector<Coords> cells;
   bool is_term = false;            // A sum takes each cell once.
-  std::vector<BufferId> unread{};  // The kernel writes these.
+  std::vector<BufferId> unread{};  // The kernel writes these, or is not given them.
 };
 
 struct ByteUse {

@@ -22,10 +22,13 @@ bool is_read_in_vectors(const vectorised::Fetch& fetch) { return fetch.method() 
 
 }  // namespace
 
-TEST_CASE("every named format is read in vectors, in full tiles") {
+TEST_CASE("every regular format is read in vectors, in full tiles") {
   for (const Format& format : all_formats()) {
     CAPTURE(format.name);
     const Case c = testing::format_case(format.name, 128, 4096);
+    const auto is = [&](std::string_view start) { return format.name.starts_with(start); };
+    REQUIRE(vectorised::can_plan(c) != (is("iq1") || is("iq2") || is("iq3") || is("tq1") || is("mxfp6")));
+    if (!vectorised::can_plan(c)) continue;
     const vectorised::Plan plan(c);
     const vectorised::DecodeStage& operand = operand_stage(plan);
     CHECK(plan.tile.cells() >= 4096);

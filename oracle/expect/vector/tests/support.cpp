@@ -65,7 +65,7 @@ Case format_case(std::string_view format, Index rows, Index columns) {
   };
   NamedFormat named{.name = std::string(format), .buffer = add_random("codes")};
   for (std::string_view part : format_named(format).parts) {
-    if (part != kOptionalPart) add_random(part);
+    if (!is_optional_part(part)) add_random(part);
   }
   if (std::ranges::count(format_named(format).options, "group") > 0) named.group = 64;
   if (format == "grouped") named.type = Type::I4;

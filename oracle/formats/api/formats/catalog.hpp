@@ -16,12 +16,12 @@ struct Format {
   Encoded (*describe)(FormatUse& use);
   Index block = 1;                        // The extent of the last axis is usually a multiple of this.
   std::vector<std::string_view> parts;    // Its buffers, besides the main one.
-  std::vector<std::string_view> options;  // Among "group", "type", "scale_type" and "swizzled_scales".
+  std::vector<std::string_view> options;  // Among "group", "type", "bits", "scale_type" and "swizzled_scales".
   std::string_view gguf_type;             // As ggml spells it; empty if it is not one of GGUF's.
 };
 
-// A part that a format can do without.
-inline constexpr std::string_view kOptionalPart = "codebook";
+// Whether a format can do without it.
+constexpr bool is_optional_part(std::string_view part) { return part == "codebook" || part == "g_idx"; }
 
 std::span<const Format> all_formats();
 // Whatever the case of the name.

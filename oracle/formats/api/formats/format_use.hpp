@@ -29,6 +29,10 @@ class FormatUse {
   bool has_part(std::string_view name) const { return find_part(name).has_value(); }
   BufferId part(std::string_view name) const;
   BufferId add_codebook(std::string_view what, std::span<const float> values);
+  // A table that the format brings, of this type of 8 bits or more. It has no dims yet.
+  Tensor add_table(std::string_view what, Type type, std::span<const Index> entries);
+  // Dims along the last axis for what is the same in every block. The digits multiply to a block's values.
+  std::vector<Dim> in_each_block(std::initializer_list<Digit> digits) const;
 
   // The main buffer, as codes that lie where the values would.
   Tensor unpacked(Type type) const { return {given_.buffer, type, dims_, offset_}; }
@@ -42,6 +46,7 @@ class FormatUse {
 
   // For a format of matrices, stacked along any axes before the last two.
   Index rows() const;
+  AxisId row_axis() const { return static_cast<AxisId>(case_.space.rank() - 2); }
   Index columns() const { return case_.space[case_.space.last()].extent; }
   Tensor matrix(BufferId buffer, Type type, std::initializer_list<Digit> row_digits,
                 std::initializer_list<Digit> column_digits, Index values_each) const;
@@ -60,10 +65,36 @@ class FormatUse {
   Index offset_;
 };
 
+inline Side number(float value) { return F32::of(value); }
 inline Side side(Encoded encoded) { return Boxed<Encoded>(std::move(encoded)); }
 inline Side side(Tensor tensor) { return side(Encoded{std::move(tensor)}); }
 
+// GGUF's: each block holds its own scales, and a field is named by its first byte in the block.
+struct Blocks {
+  FormatUse& use;
+  Index values;
+  Index bytes;
+
+  Tensor field(Index byte, Type type, std::initializer_list<Digit> digits) const {
+    return use.field(bytes, byte, type, digits);
+  }
+  Side half(Index byte) const { return side(field(byte, Type::F16, {{values, 0}})); }
+  // Byte j holds values j and j + 16.
+  Tensor split_nibbles(Index byte) const { return field(byte, Type::U4, {{2, 1}, {16, 2}}); }
+  // Byte j of each 32 holds values j, j + 32, j + 64 and j + 96.
+  Tensor split_pairs(Index byte) const { return field(byte, Type::U2, {{2, 128}, {4, 1}, {32, 4}}); }
+  // Byte j holds values j, j + 32, ..., j + 224.
+  Tensor split_bits(Index byte) const { return field(byte, Type::U1, {{8, 1}, {32, 8}}); }
+};
+
+inline Format gguf_format(std::string_view name, std::string_view type, Encoded (*describe)(FormatUse&), Index block,
+                          std::string_view summary, std::string_view held_to = "gguf") {
+  return {
+      .name = name, .summary = summary, .held_to = held_to, .describe = describe, .block = block, .gguf_type = type};
+}
+
 std::vector<Format> gguf_formats();
+std::vector<Format> gguf_grid_formats();
 std::vector<Format> planar_formats();
 
 }  // namespace tile_verify

@@ -18,6 +18,7 @@ struct NamedFormat {
   std::optional<Type> type;    // Of the codes.
   std::optional<Type> scale_type;
   bool swizzled_scales = false;  // In tiles of 128 rows by 4 scales, as Blackwell's matmuls read them.
+  std::optional<Index> bits;     // Of GPTQ's codes, in place of `type`.
 };
 
 // Sets the operand's values, and may add a codebook to the case's buffers. If the operand has dims and an offset,

@@ -1,6 +1,6 @@
-"""Writes gguf_types.gguf and planar.safetensors: quantized data, and the values that each format's own library gives.
+"""Writes gguf_types.gguf and two .safetensors files: quantized data, and the values that each format's library gives.
 
-Needs gguf, safetensors, torch, bitsandbytes, compressed-tensors, autoawq and auto-gptq; all run on the CPU.
+Needs gguf, ml_dtypes, safetensors, torch, bitsandbytes, compressed-tensors, autoawq and auto-gptq; all run on the CPU.
 """
 
 import importlib
@@ -14,6 +14,7 @@ torch: Any = importlib.import_module("torch")
 Tensors = dict[str, Any]
 
 GGUF_TYPES = "F32 F16 BF16 Q4_0 Q4_1 Q5_0 Q5_1 Q8_0 Q2_K Q3_K Q4_K Q5_K Q6_K IQ4_NL IQ4_XS TQ2_0 MXFP4 NVFP4"
+GGUF_TYPES += " IQ1_S IQ1_M IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S TQ1_0"
 
 
 def one_file_of(package: str, relative: str) -> Any:
@@ -90,6 +91,38 @@ def symmetric_int4() -> Tensors:
     return {"packed": packed, "scales": scales, "expected": forward.dequantize(codes, scales, args=arguments)}
 
 
+def act_order_gptq(bits: int) -> Tensors:
+    layers = one_file_of("auto_gptq", "nn_modules/qlinear/qlinear_cuda.py")
+    layer = layers.QuantLinear(bits, 32, 96, 64, bias=False, weight_dtype=torch.float32)
+    layer.qweight, layer.qzeros = words(*layer.qweight.shape), words(*layer.qzeros.shape)
+    layer.g_idx = layer.g_idx[torch.randperm(96)]
+    layer.scales = (torch.rand(3, 64) + 0.01).half().float()
+    parts = {"packed": layer.qweight, "zeros": layer.qzeros, "scales": layer.scales.half(), "g_idx": layer.g_idx}
+    return {**parts, "expected": layer(torch.eye(96)).half()}
+
+
+def every_code(name: str, bits: int) -> Tensors:
+    codes = np.arange(2**bits, dtype=np.uint8)
+    packed = np.packbits(np.unpackbits(codes[:, None], axis=1, count=bits, bitorder="little"), bitorder="little")
+    values = codes.view(getattr(importlib.import_module("ml_dtypes"), name)).astype(np.float32)
+    return {"packed": torch.from_numpy(packed), "expected": torch.from_numpy(values)}
+
+
+def save(formats: dict[str, Tensors], file: str) -> None:
+    flat = {f"{name}.{part}": t.contiguous().clone() for name, parts in formats.items() for part, t in parts.items()}
+    importlib.import_module("safetensors.torch").save_file(flat, HERE / file)
+
+
+def write_irregular() -> None:
+    torch.manual_seed(1)
+    formats = {
+        **{f"act_order_{bits}": act_order_gptq(bits) for bits in (3, 4)},
+        **{f"mxfp6_{kind}": every_code(f"float6_{kind}fn", 6) for kind in ("e2m3", "e3m2")},
+        **{kind: every_code(f"float8_{kind}", 8) for kind in ("e4m3fnuz", "e5m2fnuz")},
+    }
+    save(formats, "irregular.safetensors")
+
+
 def write_planar() -> None:
     torch.manual_seed(1)
     formats = {
@@ -100,10 +133,10 @@ def write_planar() -> None:
         **{f"bnb_{kind}_nested": bitsandbytes(kind, nested=True) for kind in ("nf4", "fp4")},
         "int4": symmetric_int4(),
     }
-    flat = {f"{name}.{part}": t.contiguous().clone() for name, parts in formats.items() for part, t in parts.items()}
-    importlib.import_module("safetensors.torch").save_file(flat, HERE / "planar.safetensors")
+    save(formats, "planar.safetensors")
 
 
 if __name__ == "__main__":
     write_gguf()
+    write_irregular()
     write_planar()

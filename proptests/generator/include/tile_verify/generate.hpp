@@ -13,7 +13,7 @@ struct Constraints {
   Index max_cells = 4096;
   std::optional<std::size_t> rank;
   std::optional<bool> paged;  // A paged case has two axes or more.
-  std::vector<Type> types;    // Of the operand; empty for all.
+  std::vector<Type> types;    // Of the operand; empty for all but the two fnuz types.
   std::optional<OutputType> output;
   bool huge_buffers = true;  // Sparse ones of up to 1 TiB. Turn this off to copy every buffer to a device.
 };

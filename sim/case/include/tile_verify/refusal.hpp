@@ -64,6 +64,7 @@ inline constexpr std::size_t kDims = 16;         // Of one tensor.
 inline constexpr std::size_t kSideTensors = 16;  // At all depths together; a `high` is not one.
 inline constexpr std::size_t kSideNumbers = 32;  // Constant zeros, scales, divisors and biases, at all depths.
 inline constexpr std::size_t kSideDepth = 4;     // The operand's own side tensors are 1 deep.
+inline constexpr int kCodebookBits = 16;
 inline constexpr Index kCells = Index{1} << 31;
 inline constexpr std::size_t kOutputs = 16;
 inline constexpr std::size_t kLaunches = 256;

@@ -51,6 +51,15 @@ class Boxed {
   std::unique_ptr<T> value_;
 };
 
+// One more dim of a tensor, whose digit is read from a table. An entry outside the extent counts as the last.
+struct Lookup {
+  Tensor table;
+  Index extent = 1;
+  Index stride = 0;
+  bool scattered = false;  // Each of a code's fields has an entry, after the first's.
+  bool operator==(const Lookup&) const = default;
+};
+
 struct Encoded;
 
 // A zero point, scale, divisor or bias: a number, or a side tensor.
@@ -65,6 +74,8 @@ struct Encoded {
   std::vector<Side> scales;
   std::optional<Side> divisor;
   std::optional<Side> bias;
+  int fields = 1;  // A code is so many values of `codes`, side by side, with the first lowest.
+  std::optional<Lookup> lookup;
   bool operator==(const Encoded&) const;
 };
 

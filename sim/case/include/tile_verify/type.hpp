@@ -28,7 +28,9 @@ enum class Type : std::uint8_t {
   E8M0,
   F16,
   BF16,
-  F32
+  F32,
+  E4M3FNUZ,
+  E5M2FNUZ
 };
 
 std::span<const Type> all_types();
@@ -48,6 +50,8 @@ constexpr int bits_of(Type type) {
     case I8:
     case E4M3:
     case E5M2:
+    case E4M3FNUZ:
+    case E5M2FNUZ:
     case E8M0: return 8;
     case U16:
     case I16:
@@ -84,6 +88,8 @@ constexpr TypeKind kind_of(Type type) {
     case E2M1:
     case E4M3:
     case E5M2:
+    case E4M3FNUZ:
+    case E5M2FNUZ:
     case E8M0:
     case F16:
     case BF16:
@@ -96,6 +102,9 @@ constexpr TypeKind kind_of(Type type) {
 
 constexpr bool is_unsigned(Type type) { return type_detail::kind_of(type) == type_detail::TypeKind::Unsigned; }
 constexpr bool is_integer(Type type) { return type_detail::kind_of(type) != type_detail::TypeKind::Float; }
+
+// AMD's fp8: no infinity, and NaN in place of -0.
+constexpr bool is_fnuz(Type type) { return type == Type::E4M3FNUZ || type == Type::E5M2FNUZ; }
 
 // An f32 held as bits, so that -0 differs from +0 and a NaN equals itself.
 struct F32 {

@@ -5,7 +5,7 @@
 
 namespace tile_verify::model {
 
-// With the bits of `high`. Zero where the tensor, or its `high`, names a masked axis.
+// With the bits of `high`. Zero where the tensor, its `high` or its table names a masked axis.
 std::uint32_t code_of(const Case& c, const Encoded& encoded, const Place& place);
 
 // The codebook's entry, or the type's value.

@@ -88,11 +88,20 @@ void for_each_route(CaseT& c, Visitor&& visit) {
   });
 }
 
-// visit(tensor, path) for the tensors of windows, routes and paging.
+// visit(tensor, path) for the table of every lookup.
+template <class CaseT, class Visitor>
+void for_each_lookup_table(CaseT& c, Visitor&& visit) {
+  for_each_encoded(c, [&](auto& encoded, const Path& path, std::size_t) {
+    if (encoded.lookup) visit(encoded.lookup->table, Path{"lookup.table", &path});
+  });
+}
+
+// visit(tensor, path) for the tensors of windows, routes, lookups and paging.
 template <class CaseT, class Visitor>
 void for_each_index_tensor(CaseT& c, Visitor&& visit) {
   for_each_window(c, [&](auto& window, const Path& path) { for_each_window_tensor(window, path, visit); });
   for_each_route(c, visit);
+  for_each_lookup_table(c, visit);
   if (!c.operand.paging) return;
   visit(c.operand.paging->table, Path{"operand.paging.table"});
   if (c.operand.paging->row_start) visit(*c.operand.paging->row_start, Path{"operand.paging.row_start"});

@@ -31,4 +31,24 @@ Index integer_of_code(Type type, std::uint64_t code);
 Index integer_at(const Case& c, const Tensor& tensor, const Coords& a);
 Index integer_at(const Case& c, const IndexSource& source, const Coords& a);
 
+// Whether its codes are found otherwise than by one index from its dims.
+inline bool is_gathered(const Encoded& encoded) { return encoded.fields != 1 || encoded.lookup; }
+bool has_gathered_tensor(const Case& c);
+
+// Of all its fields, and with `high`.
+inline int field_bits(const Encoded& encoded) { return encoded.fields * bits_of(encoded.codes.type); }
+inline int code_bits(const Encoded& encoded) {
+  return field_bits(encoded) + (encoded.high ? bits_of(encoded.high->type) : 0);
+}
+
+// Those that its codes, its `high` or its table name.
+AxisSet axes_of(const Encoded& encoded);
+
+// Of the table's entry, and of the value in `codes`, for one field.
+Index entry_index(const Lookup& lookup, const Coords& a, int field);
+Index field_index(const Case& c, const Encoded& encoded, const Coords& a, int field);
+
+// Its codes and any table, with further dims for all that its fields may reach. Their axes mean nothing.
+std::vector<Tensor> tensors_reached(const Encoded& encoded);
+
 }  // namespace tile_verify::model

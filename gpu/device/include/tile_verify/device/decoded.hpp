@@ -118,7 +118,7 @@ class Decoded {
     const int width = plan().read.width;
     const bool is_aligned = (run.along.a & (width - 1)) == 0;
     const bool is_whole = run.along.count == width && run.along.moves && is_aligned && plan().operand.high == kNone;
-    return run.masked_axes == 0 && (Source::kWholeLines || is_whole);
+    return run.masked_axes == 0 && (Source::kWholeLines || (is_whole && !plan().operand.is_gathered()));
   }
 
   // Where such a run lies in the operand's buffer, if it is a byte or longer.
@@ -201,7 +201,7 @@ class Decoded {
     } else if (is_line(run)) {
       decode_into(line, first, load(run), run.factors);
     } else if constexpr (!Source::kFixed) {
-      gather(line, run, first, count);
+      plan().operand.is_gathered() ? fill_each_cell(line, run, first, count) : gather(line, run, first, count);
     }
   }
 
@@ -211,12 +211,17 @@ class Decoded {
       line.bits[cell] = masked_value(run);
       return;
     }
-    std::uint32_t code = detail::load_code(source_, codes(), index_of(run));
-    if (plan().operand.high != kNone) {
-      const detail::Layout& high = plan().layouts[plan().operand.high];
-      code |= detail::load_code(source_, high, detail::index_at(source_, high, run.a)) << codes().element.bits;
+    line.bits[cell] =
+        detail::decode(source_, run.factors, detail::whole_code(source_, plan().operand, index_of(run), run.a));
+  }
+
+  TILE_VERIFY_HD void fill_each_cell(Line<Source>& line, Run run, int first, int count) const {
+    for (int cell = first; cell < first + count; ++cell) {
+      fill_one_cell(line, run, cell);
+      if (!run.along.moves) continue;
+      ++run.along.a;
+      ++run.a[plan().last_axis()];
     }
-    line.bits[cell] = detail::decode(source_, run.factors, code);
   }
 
   // The general path: one load for each value, in any layout.

@@ -76,6 +76,13 @@ struct Side {
   constexpr Side(float value) : constant(value), given(true) {}
 };
 
+struct Lookup {
+  Tensor table{};
+  Index extent = 1;
+  Index stride = 0;
+  bool scattered = false;
+};
+
 // ((code - zero) * scales) / divisor + bias
 struct Encoded {
   Tensor codes{};
@@ -85,6 +92,8 @@ struct Encoded {
   List<Side, kMaxScales> scales{};
   Side divisor{};
   Side bias{};
+  int fields = 1;
+  Lookup lookup{};
 };
 
 struct AxisWindow {

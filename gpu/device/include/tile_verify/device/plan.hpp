@@ -38,7 +38,13 @@ struct Coding {
   std::int16_t codes = kNone;
   std::int16_t high = kNone;
   std::int16_t codebook = kNone;
-  std::uint8_t axes = 0;  // Those that `codes` or `high` names.
+  std::uint8_t axes = 0;  // Those that `codes`, `high` or `table` names.
+  std::uint8_t fields = 1;
+  // Of a lookup. After its digits stands one more: the extent as `radix`, the stride, and as `below` how far it is from
+  // one field's entry to the next.
+  std::int16_t table = kNone;
+
+  TILE_VERIFY_HD constexpr bool is_gathered() const { return fields != 1 || table != kNone; }
 };
 
 enum class SideOperation : std::uint8_t { Constant, Load, Subtract, Multiply, Divide, Add };

@@ -140,6 +140,7 @@ class PlanBuilder {
       if (pages_turn_along_row || detail::has_axis(step.coding.axes, plan_.last_axis())) sides.varies_along_row = true;
       sides.period = std::gcd(sides.period, detail::period_of(plan_, step.coding.codes));
       sides.period = std::gcd(sides.period, detail::period_of(plan_, step.coding.high));
+      sides.period = std::gcd(sides.period, detail::period_of(plan_, step.coding.table));
     }
   }
 

@@ -26,5 +26,6 @@ void launch_work(Device& device, const std::string& name, cudaStream_t stream, W
 int function_attribute(Device& device, const void* function, int which);
 void set_function_attribute(Device& device, const void* function, int which, int value);
 int resident_blocks(Device& device, const void* function, int threads, std::size_t dynamic_shared_bytes);
+int resident_clusters(Device& device, const void* function, const cudaLaunchConfig_t& launch);  // On the whole GPU.
 
 }  // namespace tile_verify::runtime

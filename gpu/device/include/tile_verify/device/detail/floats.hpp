@@ -63,6 +63,12 @@ TILE_VERIFY_HD float from_e8m0(std::uint32_t code) {
   return as_float(code << 23);
 }
 
+// The fields go where an f32 has them, and `unit` corrects the bias.
+TILE_VERIFY_HD float from_fnuz(std::uint32_t code, int fraction_bits, float unit) {
+  if (code == 0x80) return as_float(0x7FFFFFFF);
+  return multiply(as_float((code & 0x80) << 24 | (code & 0x7F) << (23 - fraction_bits)), unit);
+}
+
 TILE_VERIFY_HD float value_of(Element element, std::uint32_t code) {
   switch (element.format) {
     case Format::Unsigned: return static_cast<float>(code);
@@ -70,6 +76,8 @@ TILE_VERIFY_HD float value_of(Element element, std::uint32_t code) {
     case Format::E2M1: return from_e2m1(code);
     case Format::E4M3: return from_e4m3(code);
     case Format::E5M2: return from_f16(code << 8);
+    case Format::E4M3FNUZ: return from_fnuz(code, 3, 0x1p119F);
+    case Format::E5M2FNUZ: return from_fnuz(code, 2, 0x1p111F);
     case Format::E8M0: return from_e8m0(code);
     case Format::F16: return from_f16(code);
     case Format::BF16: return as_float(code << 16);

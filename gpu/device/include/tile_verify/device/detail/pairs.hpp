@@ -60,7 +60,9 @@ TILE_VERIFY_HD std::uint32_t scaled_differences(std::uint32_t a, std::uint32_t b
 // Whether a side step is a code of this format, of at most so many bits, with no decoding of its own.
 TILE_VERIFY_HD bool loads_plain(const Plan& plan, int step, Format format, int most_bits) {
   const SideStep& side = plan.sides.steps[step];
-  if (side.operation != SideOperation::Load || side.coding.codebook != kNone || side.coding.high != kNone) return false;
+  if (side.operation != SideOperation::Load || side.coding.codebook != kNone || side.coding.high != kNone ||
+      side.coding.is_gathered())
+    return false;
   const Element element = plan.layouts[side.coding.codes].element;
   return element.format == format && element.bits <= most_bits;
 }

@@ -96,12 +96,27 @@ constexpr std::int16_t add_layout(Plan& plan, const Tensor& tensor, unsigned wit
   return static_cast<std::int16_t>(plan.layouts.push(layout));
 }
 
+constexpr void add_gather(Plan& plan, const Encoded& encoded, Coding& coding) {
+  const Lookup& lookup = encoded.lookup;
+  expect(encoded.fields >= 1 && encoded.fields * encoded.codes.element.bits <= 32, "a code has 1 to 32 bits");
+  coding.fields = static_cast<std::uint8_t>(encoded.fields);
+  if (lookup.table.buffer != kNone) {
+    coding.table = add_layout(plan, lookup.table);
+    coding.axes |= static_cast<std::uint8_t>(axes_named(lookup.table));
+    plan.digits.push({.below = lookup.scattered ? 1 : 0, .radix = lookup.extent, .stride = lookup.stride});
+  }
+  Tensor farthest = encoded.codes;
+  farthest.offset += greater((lookup.extent - 1) * lookup.stride, 0) + encoded.fields - 1;
+  plan.fits_32_bits = plan.fits_32_bits && indices_fit_32_bits(farthest);
+}
+
 constexpr Coding add_coding(Plan& plan, const Encoded& encoded, unsigned without_axes = 0) {
   Coding coding{.codes = add_layout(plan, encoded.codes, without_axes),
                 .codebook = static_cast<std::int16_t>(encoded.codebook),
                 .axes = static_cast<std::uint8_t>(axes_named(encoded.codes) | axes_named(encoded.high))};
   if (encoded.high.buffer != kNone) coding.high = add_layout(plan, encoded.high);
   if (encoded.codebook != kNone) note_buffer(plan, encoded.codebook);
+  add_gather(plan, encoded, coding);
   return coding;
 }
 
@@ -119,6 +134,7 @@ constexpr void check_width(const Plan& plan, const Encoded& operand) {
   if (width == 1 || is_empty(operand.codes)) return;
   expect(plan.sides.period % width == 0, "a side tensor varies inside a line");
   expect(operand.high.buffer == kNone, "an operand with a `high` has no lines");
+  expect(!plan.operand.is_gathered(), "an operand with fields or a lookup has no lines");
   expect(operand.codes.offset % width == 0, "the offset is not a multiple of the width");
   Index side_by_side = 1;
   for (int i = operand.codes.dims.size() - 1; i >= 0; --i) {

@@ -19,13 +19,45 @@ TILE_VERIFY_HD float value_of_code(const Source& source, const Coding& coding, s
   return value_of(source.plan().layouts[coding.codes].element, code);
 }
 
+// The fields of a code whose dims alone would put it at `index`.
 template <class Source>
-TILE_VERIFY_HD std::uint32_t side_code(const Source& source, const Coding& coding, const Coords<Source>& a) {
+TILE_VERIFY_HD std::uint32_t gather_fields(const Source& source, const Coding& coding, typename Source::Offset index,
+                                           const Coords<Source>& a) {
+  using Offset = typename Source::Offset;
+  const Plan& plan = source.plan();
+  const Layout& low = plan.layouts[coding.codes];
+  const bool has_table = coding.table != kNone;
+  const Layout& table = plan.layouts[has_table ? coding.table : coding.codes];
+  const std::uint64_t first_entry = has_table ? index_at(source, table, a) : 0;
+  std::uint32_t code = 0;
+  for (int field = 0; field < coding.fields; ++field) {
+    auto moved = static_cast<Offset>(field);
+    if (has_table) {
+      const Digit& dim = plan.digits[table.first_digit + table.row_digits + table.last_digits];
+      const Index entry = load_integer(source, table, first_entry + field * dim.below);
+      const Index digit =
+          static_cast<std::uint64_t>(entry) < static_cast<std::uint64_t>(dim.radix) ? entry : dim.radix - 1;
+      moved = static_cast<Offset>(digit) * static_cast<Offset>(dim.stride) + (dim.below == 0 ? moved : 0);
+    }
+    code |= load_code(source, low, static_cast<Offset>(index + moved)) << field * low.element.bits;
+  }
+  return code;
+}
+
+template <class Source>
+TILE_VERIFY_HD std::uint32_t whole_code(const Source& source, const Coding& coding, typename Source::Offset index,
+                                        const Coords<Source>& a) {
   const Layout& low = source.plan().layouts[coding.codes];
-  const std::uint32_t code = load_code(source, low, index_at(source, low, a));
+  const std::uint32_t code =
+      coding.is_gathered() ? gather_fields(source, coding, index, a) : load_code(source, low, index);
   if (coding.high == kNone) return code;
   const Layout& high = source.plan().layouts[coding.high];
-  return code | load_code(source, high, index_at(source, high, a)) << low.element.bits;
+  return code | load_code(source, high, index_at(source, high, a)) << coding.fields * low.element.bits;
+}
+
+template <class Source>
+TILE_VERIFY_HD std::uint32_t side_code(const Source& source, const Coding& coding, const Coords<Source>& a) {
+  return whole_code(source, coding, index_at(source, source.plan().layouts[coding.codes], a), a);
 }
 
 TILE_VERIFY_HD float operate(SideOperation operation, float left, float right) {
