@@ -18,4 +18,5 @@ set_target_properties(tile-verify PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_
 # Parsing arguments takes no time, and optimising CLI11 takes much.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_UNITY_BUILD_INCLUSION ON)
 
-tile_verify_tests(cli SOURCES tests/cli_test.cpp tests/inputs_test.cpp tests/outputs_test.cpp LINK tile_verify_support)
+tile_verify_tests(cli SOURCES tests/cli_test.cpp tests/facts_test.cpp tests/inputs_test.cpp tests/outputs_test.cpp
+  LINK tile_verify_support)

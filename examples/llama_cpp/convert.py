@@ -1,4 +1,4 @@
-"""Downloads SmolLM2-135M-Instruct and writes it as an f16 GGUF file. Unlike llama.cpp's converter, it needs no PyTorch."""
+"""Downloads SmolLM2-135M-Instruct and writes it as f16 GGUF. Unlike llama.cpp's converter, it needs no PyTorch."""
 
 import argparse
 import json

@@ -24,7 +24,7 @@ def test_a_right_extension_passes(row_sums):
 
 
 def test_a_planted_defect_fails_though_nothing_looks_at_the_result(row_sums):
-    with pytest.raises(tile_verify.KernelFault, match=r"(?s)shared race.*row_sums.cu:.*test_extension.py:"):
+    with pytest.raises(tile_verify.KernelFault, match=r"(?s)shared memory race.*row_sums.cu:.*test_extension.py:"):
         with tile_verify.simulate():
             row_sums(torch.ones(3, 64, device="cuda"), 3, True)
 

@@ -118,7 +118,7 @@ def test_an_operator_races_with_another_stream(waits):
             assert y.sum().item() == 16
     except tile_verify.KernelFault:
         torch.cuda.synchronize()
-    assert [(fault.kind, fault.buffer) for fault in run.faults] == ([] if waits else [("global race", "y")])
+    assert [(fault.kind, fault.buffer) for fault in run.faults] == ([] if waits else [("global memory race", "y")])
 
 
 def test_an_operator_that_only_cuda_has_is_no_verdict():

@@ -32,7 +32,9 @@ def attention(t, layout, lost=0):
     rows = []
     for b in range(t.batch):
         layouts = ("vllm_old_k", "vllm_old_v") if layout == "vllm_old" else (layout, layout)
-        k, v = (tokens(t, *each, b).float().repeat_interleave(t.group, 1) for each in zip((t.k, t.v), layouts, strict=True))
+        k, v = (
+            tokens(t, *each, b).float().repeat_interleave(t.group, 1) for each in zip((t.k, t.v), layouts, strict=True)
+        )
         q = t.q[t.query_starts[b] : t.query_starts[b + 1]].float()
         seen = torch.ones(len(q), len(k), dtype=torch.bool).tril(len(k) - len(q))
         seen[:, 16 : 16 + lost] = False

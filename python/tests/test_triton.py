@@ -91,6 +91,19 @@ def test_tensor_descriptors_are_passed():
     assert torch.equal(target[:8], source[16:, 16:]) and not target[8:].any()
 
 
+@triton.jit
+def add_neighbour(values, stride):
+    i = tl.program_id(0) * 32 + tl.arange(0, 32)
+    tl.store(values + i, tl.load(values + i) + tl.load(values + i + stride))
+
+
+def test_warps_may_hold_copies_of_a_tile_in_place_but_programs_may_not_race():
+    with tile_verify.simulate():
+        add_neighbour[(2,)](torch.ones(96, device="cuda"), 0)
+    with pytest.raises(tile_verify.KernelFault, match="global memory race"), tile_verify.simulate():
+        add_neighbour[(2,)](torch.ones(96, device="cuda"), 32)
+
+
 def test_a_cpu_tensor_is_refused_as_on_a_gpu():
     with pytest.raises(ValueError, match=r"\(source\).*cpu tensor"):
         double[(1,)](torch.ones(8), torch.empty(8, device="cuda"), 8)

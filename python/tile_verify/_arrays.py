@@ -45,7 +45,9 @@ def as_numpy(array: Any) -> npt.NDArray[Any]:
     given = np.frombuffer(array, np.uint8) if isinstance(array, bytes | bytearray) else np.asarray(array)
     if given.dtype.hasobject:
         raise _native.BadInput(f"an array is needed, not {type(array).__name__}")
-    return np.asarray(given.byteswap().view(given.dtype.newbyteorder()) if given.dtype.byteorder == ">" else given, order="C")
+    return np.asarray(
+        given.byteswap().view(given.dtype.newbyteorder()) if given.dtype.byteorder == ">" else given, order="C"
+    )
 
 
 def as_bytes(array: npt.NDArray[Any]) -> Bytes:

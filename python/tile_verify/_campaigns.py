@@ -33,7 +33,12 @@ def _run_shard(file: str, seed: int, cases: int, shard: int, shards: int, thread
 
 
 def check(
-    file: str | os.PathLike[str], *, cases: int = 1000, seed: int = 1, executor: Executor | None = None, shards: int = 16
+    file: str | os.PathLike[str],
+    *,
+    cases: int = 1000,
+    seed: int = 1,
+    executor: Executor | None = None,
+    shards: int = 16,
 ) -> Passed:
     """Runs the kernel that a file names. Raises WrongValues for the first case that fails, shrunk and diagnosed.
 

@@ -23,12 +23,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="run CUDA work on a simulated GPU, and check it. --tile-verify=sm_90 names the GPU (default: sm_80)",
     )
     group.addoption(
-        "--tile-verify-allow", action="append", default=[], metavar="FILE", help="a list of known faults, which fail nothing"
+        "--tile-verify-allow",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a list of known faults, which fail nothing",
     )
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser, args: list[str]) -> Generator[None, None, None]:
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None, None, None]:
     """A conftest.py may import torch, and ask it for a GPU."""
     if "--tile-verify" in args:  # Or argparse would take the folder in `--tile-verify tests` for a GPU.
         args[:] = ["--tile-verify=" if word == "--tile-verify" else word for word in args]

@@ -125,6 +125,18 @@ extern "C" CUresult cuGetProcAddress(const char* symbol, void** function, int ve
   return status == CUDA_SUCCESS && *function == nullptr ? CUDA_ERROR_NOT_FOUND : status;
 }
 
+#if CUDA_VERSION >= 12090
+// This driver logs nothing, so a callback is never due.
+CUresult cuLogsRegisterCallback(CUlogsCallback callback, void* /*data*/, CUlogsCallbackHandle* handle) {
+  if (handle != nullptr) *handle = reinterpret_cast<CUlogsCallbackHandle>(callback);
+  return callback != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuLogsUnregisterCallback(CUlogsCallbackHandle handle) {
+  return handle != nullptr ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+#endif
+
 // Only NVIDIA's own code knows these tables. Its compilers ask too, and do without.
 CUresult cuGetExportTable(const void** /*table*/, const CUuuid* /*id*/) {
   if (is_in_a_compiler(__builtin_return_address(0))) return CUDA_ERROR_NOT_SUPPORTED;

@@ -212,7 +212,7 @@ struct Program {
   std::vector<Segment> shared;
   std::vector<Segment> locals;
   std::uint64_t shared_bytes = 0;  // Of the static variables.
-  bool is_tritons = false;         // Triton's compiler manages its shared memory.
+  bool is_tritons = false;         // Triton's compiler decides which threads hold a value.
   bool reads_by_async_proxy = false;
   std::uint64_t local_bytes = 0;
   std::uint64_t parameter_bytes = 0;

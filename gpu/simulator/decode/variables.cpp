@@ -124,7 +124,11 @@ void SharedVariables::lay_out(Program& program) {
   program.shared_bytes = end - kReservedSharedBytes;
   Declared& dynamic = declared_[kDynamicShared];
   put(dynamic, kDynamicShared, "dynamic shared memory", aligned_up(end, dynamic.alignment));
-  program.is_tritons = dynamic.name == "global_smem";
+  // Without shared memory, Triton's mark is a fixed block and a scratch pointer that comes last.
+  const Function& entry = *program.entry;
+  const bool has_its_signature =
+      entry.required_block && !entry.parameters.empty() && entry.parameters.back().is_pointer;
+  program.is_tritons = dynamic.name == "global_smem" || (dynamic.name.empty() && statics.empty() && has_its_signature);
 }
 
 }  // namespace tile_verify::ptx

@@ -133,7 +133,10 @@ void Findings::settle_suspects() {
   for (const Record& record : records_) {
     const Suspect& suspect = record.suspect;
     if (record.uses != 0 || record.parts[0] != Origin::None) continue;
-    if (record.sorts == kRacing) defer(discarded_races_, suspect.actor.site, suspect, suspect.actor);
+    // Triton loads a small tile in every warp, and stores it from one.
+    const bool is_replica = program_.is_tritons && suspect.kind == FaultKind::GlobalRace && !suspect.rival->footprint &&
+                            suspect.rival->actor.block == suspect.actor.block;
+    if (record.sorts == kRacing && !is_replica) defer(discarded_races_, suspect.actor.site, suspect, suspect.actor);
     if (record.sorts == kStray) {
       report(FaultKind::DiscardedRead, suspect.actor, suspect.spot,
              "the stray bytes reached no output, address or branch");

@@ -88,6 +88,9 @@ TEST_CASE("a launch is held to the card's limits") {
              {"scenarios cooperative_grid_too_large", 1, "refused launch in count_from"},
              {"scenarios failed_assertion", 1, "number > 0"},
              {"--step-limit 1000 scenarios long_kernel", 1, "step limit in count_for_long"},
+             {"--gpu sm_90 scenarios tensor_maps", 3, "no kernel was launched"},
+             {"--gpu sm_90 scenarios large_cluster", 1, "cudaFuncAttributeNonPortableClusterSizeAllowed"},
+             {"scenarios stray_store", 1, "(31, 4) = 124"},
              {"scenarios driver_module", 0, "2 launches"}});
 }
 

@@ -14,7 +14,7 @@ def test_passed_on_the_gpu_that_was_named():
     assert torch.cuda.get_device_capability() == (8, 6)
 
 
-@pytest.mark.tile_verify_allow("discarded read", kernel="gather", reason="the entry is masked later")
+@pytest.mark.tile_verify_allow("discarded stray read", kernel="gather", reason="the entry is masked later")
 def test_passed_with_an_allowed_fault():
     run_gather(masked=False)
 

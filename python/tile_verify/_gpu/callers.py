@@ -40,7 +40,9 @@ def user_frames() -> list[FrameType]:
 
 def frames_text(frames: list[FrameType]) -> str:
     places = [f"{frame.f_code.co_name} ({frame.f_code.co_filename}:{frame.f_lineno})" for frame in frames]
-    return "".join(f"  python    in {place}\n" if i == 0 else f"            from {place}\n" for i, place in enumerate(places))
+    return "".join(
+        f"  python    in {place}\n" if i == 0 else f"            from {place}\n" for i, place in enumerate(places)
+    )
 
 
 def _tensor_pointers(frame: FrameType) -> dict[str, int]:

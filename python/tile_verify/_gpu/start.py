@@ -64,7 +64,9 @@ def use_simulated_gpu(gpu: str | None = None) -> None:
     _adapted = True
 
 
-def simulate(gpu: str | None = None, *, allow: scopes.AllowSource | Iterable[scopes.AllowSource] = ()) -> scopes.Simulation:
+def simulate(
+    gpu: str | None = None, *, allow: scopes.AllowSource | Iterable[scopes.AllowSource] = ()
+) -> scopes.Simulation:
     """For `with`: raises KernelFault for a fault inside the block, and NoVerdict for what could not be run.
 
     `allow` holds results of `tile_verify.allow()`, and paths of allow-lists.

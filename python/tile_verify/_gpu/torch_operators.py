@@ -20,7 +20,7 @@ Arguments = dict[str, Any]
 # These launch nothing.
 _BOOKKEEPING = {"empty", "empty_strided", "is_set_to", "is_pinned", "record_stream", "_efficientzerotensor"}
 # These write only some elements of their first argument.
-_SCATTERS = {"index_add_", "index_copy_", "index_fill_", "index_reduce_", "masked_fill_", "masked_scatter_", "put_"}
+_SCATTERS = {"index_add_", "index_reduce_", "masked_fill_", "masked_scatter_", "put_"}
 _SCATTERS |= {"scatter_", "scatter_add_", "scatter_reduce_"}
 # With `half_to_float`, which only CUDA has.
 _SOFTMAXES = {"_softmax", "_log_softmax"}
@@ -51,7 +51,9 @@ def _host_arguments(operator: Any, given: Arguments) -> Arguments:
         if argument.name == "generator":
             host["generator"] = _host_generator(given.get("generator"))
         elif argument.name in given:
-            value = tree_map_only(torch.Tensor, functools.partial(lend, is_read=not argument.is_out), given[argument.name])
+            value = tree_map_only(
+                torch.Tensor, functools.partial(lend, is_read=not argument.is_out), given[argument.name]
+            )
             host[argument.name] = torch.device("cpu") if isinstance(value, torch.device) else value
     if _short_name(operator) in _SOFTMAXES and host["half_to_float"]:
         host.update(self=host["self"].float(), half_to_float=False)
@@ -71,6 +73,9 @@ def _written_offsets(operator: Any, host: Arguments) -> memory.Offsets | None:
     """None for all."""
     if _short_name(operator) == "_index_put_impl_":
         return memory.offsets_of(host["self"], tuple(slice(None) if i is None else i for i in host["indices"]))
+    if _short_name(operator) in ("index_copy_", "index_fill_"):
+        target = torch.atleast_1d(host["self"])
+        return memory.offsets_of(target, (*[slice(None)] * (host["dim"] % target.dim()), host["index"]))
     if _short_name(operator) not in _SCATTERS:
         return None
     # An element is overwritten if it ends the same whatever it held.

@@ -11,6 +11,35 @@ constexpr const char* kAddOne = R"(.version 8.0
     ld.param.u64 %to, [to]; ld.global.u32 %x, [%to]; ld.global.u32 %step, [step];
     add.u32 %x, %x, %step; st.global.u32 [%to], %x; })";
 
+SCENARIO(tensor_maps) {
+  CUtensorMap map;
+  int* rows = allocate(64 * 64);
+  const cuuint64_t extents[] = {64, 64}, whole_rows[] = {256}, odd_rows[] = {260};
+  const cuuint32_t box[] = {8, 8}, steps[] = {1, 1};
+  const auto encode = [&](const cuuint64_t* strides) {
+    return cuTensorMapEncodeTiled(&map, CU_TENSOR_MAP_DATA_TYPE_INT32, 2, rows, extents, strides, box, steps, {}, {},
+                                  {}, {});
+  };
+  ok(encode(whole_rows));
+  expect(encode(odd_rows) == CUDA_ERROR_INVALID_VALUE);
+  ok(cuTensorMapReplaceAddress(&map, rows + 4));
+  expect(cuTensorMapReplaceAddress(&map, rows + 1) == CUDA_ERROR_INVALID_VALUE);
+}
+
+SCENARIO(large_cluster) {
+  cudaLaunchAttribute cluster{cudaLaunchAttributeClusterDimension};
+  cluster.val.clusterDim = {16, 1, 1};
+  const cudaLaunchConfig_t launch{16, 32, 0, nullptr, &cluster, 1};
+  int clusters = 0;
+  ok(cudaOccupancyMaxActiveClusters(&clusters, count_from, &launch));
+  expect(clusters > 0);
+  expect(cudaLaunchKernelEx(&launch, count_from, allocate(32), 0) != cudaSuccess);
+  ok(cudaFuncSetAttribute(count_from, cudaFuncAttributeNonPortableClusterSizeAllowed, 1));
+  ok(cudaLaunchKernelEx(&launch, count_from, allocate(32), 0));
+}
+
+SCENARIO(stray_store) { count_from<<<1, 32>>>(allocate(31), 0); }
+
 SCENARIO(driver_module) {
   CUdeviceptr word, step;
   expect(cuMemAlloc(&word, 4) == CUDA_ERROR_NOT_INITIALIZED);

@@ -1,0 +1,51 @@
+// What a report and a picture say of what a kernel read, for each kind of subject.
+#include "cli.hpp"
+
+namespace tile_verify {
+namespace {
+
+struct CliWithDefect : Cli {
+  // The report on an example whose kernel has one piece of text replaced.
+  std::string report_on(const std::string& example, const std::string& right, const std::string& wrong) const {
+    const std::string name = std::filesystem::path(example).filename();
+    copy_example(example + ".json", "family.json");
+    std::string kernel = read_file(testing::source_path("examples/" + example + ".cu"));
+    REQUIRE_THAT(kernel, Contains(right));
+    folder.write(name + ".cu", kernel.replace(kernel.find(right), right.size(), wrong));
+    const Ran ran = run("check family.json --backend ptx --cases 100");
+    CHECK(ran.exit == 1);
+    return ran.out;
+  }
+
+  std::string picture() const {
+    CHECK(run("draw failures/*.json -o page.html").exit == 0);
+    return read("page.html");
+  }
+};
+
+TEST_CASE_METHOD(CliWithDefect, "a sum's report and picture show what is missing and what is repeated") {
+  CHECK_THAT(report_on("attention/prefill", "const int column = token / kPage;", "const int column = 0;"),
+             Contains("missing   v at b=0; s=8") && Contains("repeated  v at b=0; s=0") && Contains("table[0, 0] ="));
+  CHECK_THAT(picture(),
+             Contains(": expected, and not read</title>") && Contains(": read more often than the others</title>"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "a routed matmul's report names the weight that was read") {
+  CHECK_THAT(report_on("matmul/routed", "weights[choice];", "weights[0];"), Contains("missing   weights at"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "a quantizer's report names the values that its scale left out") {
+  CHECK_THAT(report_on("quantizers/mxfp4_quantize", "int step = 16;", "int step = 8;"),
+             Contains("missing   the input at"));
+  CHECK_THAT(picture(), Contains(": expected, and not read</title>"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "a read's picture shows the bytes that took the place of the right ones") {
+  CHECK_THAT(report_on("families/gather_fp8", "(slot + column);", "(slot);"), Contains("\n  read  "));
+  CHECK_THAT(picture(), Contains(": read, and not expected</title>") && Contains("Cells: "));
+  std::filesystem::remove(folder / "gather_fp8.cu");
+  CHECK_THAT(picture(), Contains("Cells: ") && !Contains("On the simulator"));
+}
+
+}  // namespace
+}  // namespace tile_verify
