@@ -37,7 +37,7 @@ add_parts(proptests generator shrinker campaign families probes quantizers subje
 if(CUDAToolkit_FOUND)
   add_subdirectory(cli ${on_demand})
   include(examples/Tests.cmake)
-  add_parts(examples families consumers attention matmul quantizers triton)
+  add_parts(examples families consumers attention matmul quantizers triton llama_cpp)
   add_parts(tests verdicts)
   add_parts(fuzz files cases ptx runtime)
   add_parts(bench cpu ptx simulator gpu)

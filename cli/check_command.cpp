@@ -109,7 +109,7 @@ class Checker {
     CampaignOptions options = options_for(job);
     if (planned_trials(*job.subject, options) == 0) return;
     const FailureDestination destination{.checked_file = job.file, .folder = arguments_.out, .stem = job.stem};
-    const RunReport begun{
+    RunReport begun{
         .name = job.name, .backend = std::string(backend.name()), .seed = options.seed, .drawn = !job.subject->count()};
     results_.hold([begun] { return begun; });
     EarlyCopy early_copy;

@@ -34,6 +34,7 @@ struct RunArguments {
   std::string gpu = "sm_80";
   std::optional<std::uint32_t> multiprocessors;
   std::optional<std::uint64_t> step_limit;
+  std::optional<int> threads;
   std::string allow;
   std::string write_allow;
   std::string junit;

@@ -1,6 +1,7 @@
 // tile-verify draw
 #include <fmt/format.h>
 #include <tile_verify/ptx_backend.hpp>
+#include <tile_verify/refusal.hpp>
 
 #include "campaign/backend_runner.hpp"
 #include "commands.hpp"

@@ -1,5 +1,7 @@
 #include "jobs.hpp"
 
+#include <tile_verify/refusal.hpp>
+
 #include <algorithm>
 #include "campaign/default_cases.hpp"
 #include "campaign/reads.hpp"
@@ -40,7 +42,7 @@ void warn_of_types(const std::string& file, const std::vector<Case>& reads) {
 
 }  // namespace
 
-const std::string& not_a_model(const std::string& file) {
+std::string not_a_model(const std::string& file) {
   if (is_model_file(file)) throw BadInput(file + ": this is a model, which only `check` and `expect` take");
   return file;
 }

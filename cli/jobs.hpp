@@ -20,7 +20,7 @@ Job generated_job(bool bulk = false);
 std::vector<Job> jobs_of(const std::string& file, std::vector<UnknownTensor>& unknown);
 
 // Throws BadInput for a model, which a command that takes one has already dealt with.
-const std::string& not_a_model(const std::string& file);
+std::string not_a_model(const std::string& file);
 
 // For a command that takes one case of any subject. These two, and jobs_of, warn of a type that is misread.
 std::shared_ptr<const Specimen> open_one(const std::string& file);

@@ -100,6 +100,8 @@ class CommandLine {
                "How many it has (default 4)");
     add_number(command, "--step-limit", run_.step_limit, std::uint64_t{1}, ~std::uint64_t{0},
                "Instructions that the warps of one block may execute (default: no limit)");
+    add_number(command, "--threads", run_.threads, 1, runtime::kMostHostThreads,
+               "Of this machine, for one launch (default: one for each core)");
     add_path(command, "--allow", run_.allow, "FILE", "Faults that are known, and fail nothing");
     add_path(command, "--write-allow", run_.write_allow, "FILE", "Add this run's faults to such a file");
     add_path(command, "--junit", run_.junit, "FILE", "Write a JUnit report");

@@ -1,5 +1,6 @@
 // tile-verify run
 #include <fmt/format.h>
+#include <tile_verify/refusal.hpp>
 
 #include "commands.hpp"
 #include "programs/run_program.hpp"
@@ -45,7 +46,9 @@ void refuse_shared_names(const RunArguments& arguments) {
 Exit run_program_command(const RunArguments& arguments) {
   if (arguments.words.empty()) throw BadInput("run needs a program, as in: tile-verify run -- ./my_tests");
   ProgramRun run{.words = arguments.words,
-                 .settings = {.gpu = runtime::gpu_named(arguments.gpu), .step_limit = arguments.step_limit},
+                 .settings = {.gpu = runtime::gpu_named(arguments.gpu),
+                              .step_limit = arguments.step_limit,
+                              .threads = arguments.threads},
                  .libraries = runtime_folder(),
                  .interrupted = interrupted,
                  .on_progress = progress_printer()};

@@ -34,5 +34,9 @@ def at_least(work: str, ours: str, peer: str, ratio: float, target: float) -> Ro
     return Row(work, ours, peer, ratio, f"{target:.1f}x", ratio >= target)
 
 
+def at_most(work: str, ours: str, peer: str, ratio: float, target: float) -> Row:
+    return Row(work, ours, peer, ratio, f"at most {target:g}x", ratio <= target)
+
+
 def millions(values_a_second: float) -> str:
     return f"{values_a_second / 1e6:,.0f} M/s"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from row import Bench, Row
+from row import Bench, Row, at_least, at_most
 
 FOLDER = Path(__file__).resolve().parents[1] / "simulator"
 POCL = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_MAX_PTHREAD_COUNT": "1", "PYOPENCL_NO_CACHE": "1"}
@@ -81,10 +81,6 @@ def both(bench: Bench, work: Work, wrapper: Sequence[str], repeats: int) -> tupl
     return ours, theirs
 
 
-def at_most(work: str, ours: str, peer: str, ratio: float, target: float) -> Row:
-    return Row(work, ours, peer, ratio, f"at most {target:g}x", ratio <= target)
-
-
 def milliseconds(seconds: float) -> str:
     return f"{seconds * 1e3:,.1f} ms"
 
@@ -116,10 +112,16 @@ def oclgrind(bench: Bench) -> Iterator[Row]:
 
 def scaling(bench: Bench) -> Iterator[Row]:
     size = 1 if bench.is_quick else 1000
+    def launching(launches: int) -> tuple[float, int]:
+        return simulate(bench, copy_of(1), "--launches", str(launches))
+
+    def beside(allocations: int) -> tuple[float, int]:
+        return simulate(bench, copy_of(1), "--idle-allocations", str(allocations))
+
     for what, small, large in [
         ("blocks", simulate(bench, copy_of(size)), simulate(bench, copy_of(10 * size))),
-        ("launches", *(simulate(bench, copy_of(1), "--launches", str(n * size)) for n in (1, 10))),
-        ("live allocations", *(simulate(bench, copy_of(1), "--idle-allocations", str(n * size)) for n in (10, 100))),
+        ("launches", launching(size), launching(10 * size)),
+        ("live allocations", beside(10 * size), beside(100 * size)),
     ]:
         tenth = f"a tenth of them {milliseconds(small[0])}"
         yield at_most(f"Ten times the {what}", milliseconds(large[0]), tenth, large[0] / small[0], 11)
@@ -127,3 +129,9 @@ def scaling(bench: Bench) -> Iterator[Row]:
     _, memory = simulate(bench, copy_of(copied // 4096), "--repeats", "1")
     touched = f"{2 * copied // MIB} MiB touched"
     yield at_most(f"Memory for a copy of {copied // MIB} MiB", f"{memory // MIB} MiB", touched, memory / copied / 2, 2)
+
+
+def cores(bench: Bench) -> Iterator[Row]:
+    for work in works(bench.is_quick)[:3:2]:
+        one, two = (simulate(bench, work, "--threads", threads, "--repeats", "9")[0] for threads in "12")
+        yield at_least(f"Two cores: {work.title}", milliseconds(two), f"one {milliseconds(one)}", one / two, 1.7)

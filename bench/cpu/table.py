@@ -11,6 +11,8 @@ from pathlib import Path
 
 import command_rows
 import oracle_rows
+import program_rows
+import release_rows
 import simulator_rows
 from row import Bench, Row
 
@@ -33,6 +35,11 @@ GROUPS: dict[str, Callable[[Bench], Iterable[Row | str]]] = {
     "pocl": simulator_rows.pocl,
     "oclgrind": simulator_rows.oclgrind,
     "scaling": simulator_rows.scaling,
+    "cores": simulator_rows.cores,
+    "token": program_rows.token,
+    "attention": program_rows.attention,
+    "release": release_rows.release,
+    "shrinking": release_rows.shrinking,
 }
 
 

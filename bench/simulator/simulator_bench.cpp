@@ -1,5 +1,5 @@
 // Times launches of one kernel on the simulator, with all of its checks, over memory that the host uploaded.
-// It prints the CPU seconds of the fastest repeat, and the most memory that the process held, in bytes.
+// It prints the seconds of the fastest repeat, and the most memory that the process held, in bytes.
 #include "simulator/simulator.hpp"
 #include "support/atomic_file.hpp"
 #include "support/filesystem.hpp"
@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <CLI/CLI.hpp>
 
-#include <ctime>
+#include <chrono>
 #include <fstream>
 
 namespace tile_verify::simulator {
@@ -23,6 +23,7 @@ struct Options {
   std::string output;
   std::uint64_t output_bytes = 0;
   int launches = 1;
+  int threads = 1;
   int idle_allocations = 0;
   int repeats = 5;
 };
@@ -48,13 +49,14 @@ double seconds_for(const Kernel& kernel, const Options& options) {
   }
   const Address output = spaced_address(options.inputs.size());
   const Launch launch{.shape = {options.grid, options.block},
-                      .parameters = ptx::pack_parameters(kernel.entry(), arguments)};
+                      .parameters = ptx::pack_parameters(kernel.entry(), arguments),
+                      .host_threads = options.threads};
 
-  const std::clock_t start = std::clock();
+  const auto start = std::chrono::steady_clock::now();
   gpu.allocate({.name = "output", .address = output, .size = options.output_bytes});
   for (int i = 0; i < options.idle_allocations; ++i) gpu.allocate({.address = 4096 * (i + Address{1}), .size = 256});
   for (int i = 0; i < options.launches; ++i) gpu.launch(kernel, launch);
-  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 
   if (const auto found = gpu.take_findings(); !found.empty()) throw std::runtime_error(found[0].fault.detail);
   if (!options.output.empty()) {
@@ -87,6 +89,7 @@ int main(int argc, char** argv) try {
   app.add_option("--block", options.block)->required();
   app.add_option("--output-bytes", options.output_bytes)->required();
   app.add_option("--output", options.output);
+  app.add_option("--threads", options.threads);
   app.add_option("--launches", options.launches);
   app.add_option("--idle-allocations", options.idle_allocations);
   app.add_option("--repeats", options.repeats);

@@ -2,7 +2,7 @@
 set(launching
   decode/body.cpp decode/builder.cpp decode/calls.cpp decode/instruction.cpp decode/registers.cpp decode/scopes.cpp
   decode/variables.cpp trace/provenance.cpp trace/steps.cpp trace/tracer.cpp
-  gpu.cpp launch.cpp launch_ptx.cpp notes.cpp simulator.cpp)
+  gpu.cpp launch.cpp launch_ptx.cpp notes.cpp simulator.cpp team.cpp)
 set(arithmetic bits.cpp compare.cpp convert.cpp families.cpp float.cpp integer.cpp print.cpp special_registers.cpp
   system.cpp video.cpp)
 set(accelerators
@@ -21,10 +21,11 @@ set(machine
 list(TRANSFORM arithmetic PREPEND instructions/)
 list(TRANSFORM accelerators PREPEND instructions/)
 
+find_package(Threads REQUIRED)
 tile_verify_library(simulator
   SOURCES ${machine} ${arithmetic} ${accelerators} ${launching}
   PUBLIC tile_verify_ptx tile_verify_provenance
-  PRIVATE fmt::fmt)
+  PRIVATE fmt::fmt Threads::Threads)
 set_target_properties(tile_verify_simulator PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(group launching arithmetic accelerators machine)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
@@ -44,6 +45,6 @@ endif()
 if(TILE_VERIFY_TESTS)
   tile_verify_tests(simulator SOURCES tests/access_test.cpp tests/block_test.cpp tests/races_test.cpp tests/syntax_test.cpp
       tests/litmus_test.cpp tests/random_races_test.cpp tests/unwritten_test.cpp tests/progress_test.cpp
-      tests/simulator_test.cpp tests/provenance_test.cpp
+      tests/simulator_test.cpp tests/provenance_test.cpp tests/team_test.cpp
     LINK tile_verify_simulator)
 endif()

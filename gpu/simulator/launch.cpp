@@ -1,6 +1,7 @@
 #include "launch.hpp"
 
 #include "notes.hpp"
+#include "team.hpp"
 #include "trace/tracer.hpp"
 
 #include <algorithm>
@@ -50,7 +51,7 @@ class Launcher {
     if (run.completed && !run.machine->findings.doubts().empty()) settle_doubts(run);
     run.machine->global.leave_footprints();
     std::ranges::move(run.findings, std::back_inserter(device_.findings));
-    return execution_of(run);
+    return execution_of(*run.machine, run.completed);
   }
 
  private:
@@ -79,10 +80,8 @@ class Launcher {
     return run_once(choices);
   }
 
-  // What a thread acquires depends on who ran first, so a missing wait can hide behind one order of running.
   void try_the_other_order(Run& run) {
-    const bool all_are_resident = volume_of(launch_.shape.grid) <= run.machine->blocks_at_once();
-    if (!run.machine->has_handed_over || !all_are_resident) return;
+    if (!run.machine->has_another_order()) return;
     Run reversed = judge_races({.is_reversed = true});
     for (Finding& finding : reversed.findings) {
       const auto is_same = [&](const Finding& known) {
@@ -138,19 +137,6 @@ class Launcher {
     }
   }
 
-  simulator::Execution execution_of(Run& run) const {
-    Machine& machine = *run.machine;
-    simulator::Execution execution{notes_of(machine), std::move(machine.printed), run.completed,
-                                   machine.thread_instructions, machine.warp_instructions};
-    if (!run.completed) execution.notes.emplace_back("the launch stopped at a fault, so its output is incomplete");
-    for (std::size_t site = 0; site < machine.site_counts.size(); ++site) {
-      if (const std::uint64_t count = machine.site_counts[site]) {
-        execution.opcodes[std::string(program_.sites[site].opcode)] += count;
-      }
-    }
-    return execution;
-  }
-
   simulator::Device& device_;
   const Program& program_;
   const Launch& launch_;
@@ -160,6 +146,7 @@ class Launcher {
 }  // namespace
 
 simulator::Execution run_launch(simulator::Device& device, const Program& program, const Launch& launch) {
+  if (auto execution = run_as_a_team(device, program, launch)) return std::move(*execution);
   return Launcher(device, program, launch, nullptr).launch();
 }
 

@@ -18,8 +18,6 @@ std::string_view consequence_of(Remark::Kind kind) {
   }
 }
 
-}  // namespace
-
 std::vector<std::string> notes_of(const Machine& machine) {
   const Program& program = machine.program;
   std::map<Remark::Kind, std::vector<std::string>> places;
@@ -38,6 +36,19 @@ std::vector<std::string> notes_of(const Machine& machine) {
     if (list.size() > kMostNamedInANote) note += fmt::format(" and {} more", list.size() - kMostNamedInANote);
   }
   return notes;
+}
+
+}  // namespace
+
+simulator::Execution execution_of(Machine& machine, bool completed) {
+  simulator::Execution execution{notes_of(machine), std::move(machine.printed), completed, machine.thread_instructions,
+                                 machine.warp_instructions};
+  if (!completed) execution.notes.emplace_back("the launch stopped at a fault, so its output is incomplete");
+  for (std::size_t site = 0; site < machine.site_counts.size(); ++site) {
+    if (const std::uint64_t count = machine.site_counts[site])
+      execution.opcodes[std::string(machine.program.sites[site].opcode)] += count;
+  }
+  return execution;
 }
 
 }  // namespace tile_verify::ptx

@@ -1,11 +1,10 @@
-// What qualifies a launch's result.
+// What a run has to say beside its faults: its counts, its text, and what qualifies its result.
 #pragma once
 
 #include "machine/machine.hpp"
 
 namespace tile_verify::ptx {
 
-// One note for each kind of remark that was reached.
-std::vector<std::string> notes_of(const Machine& machine);
+simulator::Execution execution_of(Machine& machine, bool completed);
 
 }  // namespace tile_verify::ptx

@@ -108,9 +108,9 @@ struct Simulator::State : Device {
 Simulator::Simulator(const Gpu& gpu) : state_(std::make_unique<State>()) { state_->gpu = gpu; }
 Simulator::~Simulator() = default;
 
-void Simulator::allocate(Allocation allocation) {
+void Simulator::allocate(const Allocation& allocation) {
   state_->forget_origins({allocation.address, allocation.size});
-  state_->memory.add(std::move(allocation));
+  state_->memory.add(allocation);
 }
 
 void Simulator::free(Address address, Call call) { Transfer(*state_, call, "a free").free(state_->area(address)); }

@@ -41,7 +41,8 @@ std::vector<Query> queries_of(const ConsumerCase& c, const Attention& attention)
   std::vector<Query> queries;
   for (Index b = 0; b < shape.batch; ++b) {
     const auto is_live = [&](Index t) { return live.empty() || live[shape.query(b, t, 0)]; };
-    Index position = ends[b] - std::ranges::count_if(std::views::iota(Index{0}, shape.queries), is_live);
+    Index position =
+        ends[b] - static_cast<Index>(std::ranges::count_if(std::views::iota(Index{0}, shape.queries), is_live));
     for (Index t = 0; t < shape.queries; ++t) {
       if (is_live(t) || !attention.packed_output) queries.push_back({b, t, position, is_live(t)});
       position += is_live(t) ? 1 : 0;

@@ -1,5 +1,7 @@
 #include "diagnose/diagnose.hpp"
 
+#include <algorithm>
+
 #include "accesses/accesses.hpp"
 #include "case/outputs.hpp"
 #include "expect/compare.hpp"

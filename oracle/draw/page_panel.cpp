@@ -1,6 +1,8 @@
 // The page table against the pool.
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "grid.hpp"
 #include "html.hpp"
 #include "model/box.hpp"

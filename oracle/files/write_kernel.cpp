@@ -32,7 +32,8 @@ JsonText struct_json(const StructArgument& structure, JsonText fields) {
   if (structure.in_memory && std::ranges::all_of(structure.fields, is_pointer))
     return JsonText::object().add("pointers", std::move(fields));
   JsonText json = JsonText::object().add("struct", std::move(fields));
-  return structure.in_memory ? JsonText::object().add("pointer_to", std::move(json)) : json;
+  if (!structure.in_memory) return json;
+  return JsonText::object().add("pointer_to", json);
 }
 
 JsonText arguments_json(const Case& c, const std::vector<Argument>& arguments) {

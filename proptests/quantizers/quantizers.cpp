@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "diagnose/diagnose.hpp"
 #include "expect/compare.hpp"
 #include "families/drawing.hpp"

@@ -5,6 +5,7 @@
 #include <nanobind/stl/string.h>
 #include <tile_verify/host_backend.hpp>
 #include <tile_verify/ptx_backend.hpp>
+#include <tile_verify/refusal.hpp>
 
 #include <atomic>
 

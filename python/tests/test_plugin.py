@@ -6,6 +6,8 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 VERDICTS = Path(__file__).parent / "verdicts"
 
 
@@ -22,8 +24,9 @@ def outcomes(report):
     return found
 
 
-def test_each_kernel_gets_its_verdict(tmp_path):
-    run = run_pytest("--tile-verify", "kernels.py", f"--junitxml={tmp_path}/report.xml")
+@pytest.mark.parametrize("gpu", ["", "=sm_90", "=sm_100"])
+def test_each_kernel_gets_its_verdict(gpu, tmp_path):
+    run = run_pytest(f"--tile-verify{gpu}", "kernels.py", f"--junitxml={tmp_path}/report.xml")
     assert run.returncode == 1, run.stdout + run.stderr
     found = outcomes(tmp_path / "report.xml")
     assert len(found) == 9
@@ -42,7 +45,7 @@ def test_workers_share_one_summary(tmp_path):
     assert reported == {name: words[name.partition("_")[0]] for name in reported}, run.stdout
     assert "launches: 2   kernels: 1   tests with faults: 1   with no verdict: 2   [sm_86]" in run.stdout
     assert re.search("ALLOWED.*the entry is masked later", run.stdout) and re.search("UNUSED.*trap", run.stdout)
-    assert "1 failed, 2 passed, 2 errors" in run.stdout and run.returncode == 1
+    assert re.search("1 failed, 2 passed,.* 2 errors", run.stdout) and run.returncode == 1
 
 
 def test_a_run_that_launches_nothing_is_no_pass():

@@ -139,7 +139,7 @@ class Case:
         return [_arrays.as_bytes(values) for values in given]
 
     def check(self, *outputs: Any) -> None:
-        """Raises WrongValues, with a diagnosis, unless these are right. Their shapes do not matter, but their order does."""
+        """Raises WrongValues, with a diagnosis, unless these are right. Their order matters, and not their shapes."""
         __tracebackhide__ = True
         scopes.raise_findings()
         passed, failed, cause, report = self._drawn.specimen.compare(self._output_bytes(outputs))

@@ -84,7 +84,7 @@ def paged_batches(
     page_size: Size = 16,
     pages: Size | None = None,
 ) -> st.SearchStrategy[Case]:
-    """A gather of `pool` through `table` and `lens` into [batch, max_len, heads, head_size], with 0 past each length."""
+    """A gather of `pool` through `table` and `lens` into [batch, max_len, heads, head_size], with 0 past a length."""
     variables, buffers, keys = _paged(layout, batch, length, page_size, pages)
     stored = type_name(dtype)
     return cases(

@@ -1,6 +1,7 @@
 #include "runtime/device.hpp"
 
 #include <fmt/format.h>
+#include <sched.h>
 #include <tile_verify/refusal.hpp>
 
 #include <cstdio>
@@ -27,6 +28,11 @@ Device* the_device() {
     }
   }();
   return device;
+}
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 // "cuMemcpyHtoD_v2_ptds" is cuMemcpyHtoD in the program's source.
@@ -62,7 +68,10 @@ cudaError_t run_call(Device& device, CallBody body) {
 }  // namespace
 
 Device::Device(const Settings& settings)
-    : gpu(gpu_of(settings)), step_limit(settings.step_limit), recorder(settings.journal) {}
+    : gpu(gpu_of(settings)),
+      step_limit(settings.step_limit),
+      host_threads(settings.threads.value_or(usable_cores())),
+      recorder(settings.journal) {}
 
 simulator::CallId Device::identify_call() { return recorder.identify(source_name(calling)); }
 
@@ -88,6 +97,7 @@ void Device::reset() {
   limits.clear();
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a fault that cannot be recorded must end the program, not pass unseen.
 cudaError_t call_device(CallBody body, const char* name) noexcept {
   Device* device = the_device();
   if (device == nullptr) return cudaErrorInitializationError;

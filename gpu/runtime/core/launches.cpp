@@ -91,6 +91,7 @@ simulator::Launch checked_launch(Device& device, const Function& function, const
                            .parameters = parameters_of(kernel.entry(), request),
                            .cooperative = request.cooperative,
                            .step_limit = device.step_limit,
+                           .host_threads = device.host_threads,
                            .traces_addresses = true,
                            .interrupt = &device.interrupt};
   for (const cudaLaunchAttribute& attribute : request.attributes) apply(device, attribute, launch);

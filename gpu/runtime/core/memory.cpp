@@ -45,7 +45,7 @@ void Memory::add(Block block, simulator::Allocation allocation) {
   block.number = ++allocations_;
   if (allocation.name.empty()) allocation.name = allocation_name(block);
   blocks_[allocation.address] = std::move(block);
-  simulator_.allocate(std::move(allocation));
+  simulator_.allocate(allocation);
 }
 
 // The host's own writes cannot be seen, so what it can reach counts as written.

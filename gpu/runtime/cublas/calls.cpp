@@ -179,9 +179,9 @@ int cublasGemmBatchedEx(void* handle, int a_operation, int b_operation, int m, i
     const Gemm gemm{.m = m,
                     .n = n,
                     .k = k,
-                    .a = operand(a, a_type, a_stride, a_operation),
-                    .b = operand(b, b_type, b_stride, b_operation),
-                    .c = operand(c, c_type, c_stride)};
+                    .a = operand(static_cast<const void*>(a), a_type, a_stride, a_operation),
+                    .b = operand(static_cast<const void*>(b), b_type, b_stride, b_operation),
+                    .c = operand(static_cast<const void*>(c), c_type, c_stride)};
     submit_gemm(device, handle, "cublasGemmBatchedEx", gemm, {alpha, beta, compute}, {count, std::nullopt});
   });
 }

@@ -17,7 +17,7 @@ struct Configuration {
   Configuration* outer;  // An argument of one launch may make another.
 };
 
-thread_local Configuration* configuration = nullptr;
+thread_local Configuration* pushed = nullptr;
 
 // These run before main, and make no context current.
 void register_with(CallBody body, const char* name = __builtin_FUNCTION()) { call_device(body, name); }
@@ -35,15 +35,16 @@ void** __cudaRegisterFatBinary(void* wrapper) {
 void __cudaRegisterFatBinaryEnd(void** /*module*/) {}
 
 void __cudaUnregisterFatBinary(void** module) {
-  register_with([&](Device& device) { device.modules.unload(module); });
+  register_with([&](Device& device) { device.modules.unload(static_cast<void*>(module)); });
 }
 
 void __cudaRegisterFunction(void** module, const char* host_stub, char* /*device_function*/, const char* name, ...) {
-  register_with([&](Device& device) { device.modules.register_function(module, host_stub, name); });
+  register_with([&](Device& device) { device.modules.register_function(static_cast<void*>(module), host_stub, name); });
 }
 
 void __cudaRegisterVar(void** module, char* host_shadow, char* /*device_address*/, const char* name, ...) {
-  register_with([&](Device& device) { device.modules.register_variable(module, host_shadow, name); });
+  register_with(
+      [&](Device& device) { device.modules.register_variable(static_cast<void*>(module), host_shadow, name); });
 }
 
 // Kernels can use the variable. The host's first use of it calls __cudaInitModule, and must not crash after that.
@@ -60,14 +61,14 @@ char __cudaInitModule(void** /*module*/) {
 }
 
 unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream) {
-  configuration = new Configuration{grid, block, shared_bytes, stream, configuration};
+  pushed = new Configuration{grid, block, shared_bytes, stream, pushed};
   return 0;
 }
 
 cudaError_t __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared_bytes, cudaStream_t* stream) {
-  const std::unique_ptr<Configuration> popped(configuration);
+  const std::unique_ptr<Configuration> popped(pushed);
   if (!popped) return call([](Device&) { throw Failure{cudaErrorMissingConfiguration}; });
-  configuration = popped->outer;
+  pushed = popped->outer;
   *grid = popped->grid;
   *block = popped->block;
   *shared_bytes = popped->shared_bytes;

@@ -14,6 +14,7 @@ namespace {
 constexpr const char* kGpuVariable = "TILE_VERIFY_GPU";
 constexpr const char* kMultiprocessorsVariable = "TILE_VERIFY_MULTIPROCESSORS";
 constexpr const char* kStepLimitVariable = "TILE_VERIFY_STEP_LIMIT";
+constexpr const char* kThreadsVariable = "TILE_VERIFY_THREADS";
 constexpr const char* kJournalVariable = "TILE_VERIFY_JOURNAL";
 
 std::string_view variable(const char* name) {
@@ -48,6 +49,7 @@ const simulator::Gpu& gpu_named(std::string_view name) {
 
 Settings Settings::from_environment() {
   Settings settings{.step_limit = count_in(kStepLimitVariable, ~std::uint64_t{0}),
+                    .threads = count_in(kThreadsVariable, kMostHostThreads),
                     .journal = variable(kJournalVariable)};
   if (const std::string_view name = variable(kGpuVariable); !name.empty()) settings.gpu = gpu_named(name);
   settings.multiprocessors =
@@ -59,6 +61,7 @@ std::map<std::string, std::string> Settings::environment() const {
   return {{kGpuVariable, fmt::format("sm_{}", gpu.architecture)},
           {kMultiprocessorsVariable, std::to_string(multiprocessors)},
           {kStepLimitVariable, step_limit ? std::to_string(*step_limit) : ""},
+          {kThreadsVariable, threads ? std::to_string(*threads) : ""},
           {kJournalVariable, journal}};
 }
 

@@ -40,7 +40,7 @@ Block::Outcome Block::run() {
     const std::uint64_t stores = machine_.stores;
     Mask spinning = 0;
     for (Mask round = runnable_; round != 0;) {
-      const int index = machine_.choices.is_reversed ? std::bit_width(round) - 1 : first_lane(round);
+      const int index = machine_.choices.is_reversed ? static_cast<int>(std::bit_width(round)) - 1 : first_lane(round);
       round &= ~lane_bit(index);
       if (take_turn(index)) spinning |= lane_bit(index);
     }

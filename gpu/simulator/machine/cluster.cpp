@@ -31,7 +31,7 @@ Block::Outcome Cluster::run() {
     const std::uint64_t stores = machine_.stores;
     bool is_busy = false;
     for (Mask left = running_; left != 0;) {
-      const int rank = machine_.choices.is_reversed ? std::bit_width(left) - 1 : first_lane(left);
+      const int rank = machine_.choices.is_reversed ? static_cast<int>(std::bit_width(left)) - 1 : first_lane(left);
       left &= ~lane_bit(rank);
       const Block::Outcome outcome = members_[rank].block->run();
       if (outcome == Block::Outcome::Ended) running_ &= ~lane_bit(rank);

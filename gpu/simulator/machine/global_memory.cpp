@@ -25,19 +25,30 @@ std::uint32_t bytes_in(const PageSet& set, const Location& at) {
 
 }  // namespace
 
-GlobalMemory::GlobalMemory(Machine& machine) : machine_(machine), races_(machine.clock, Scope::Gpu) {}
+GlobalMemory::GlobalMemory(Machine& machine)
+    : machine_(machine), team_(machine.lessons.team), races_(machine.clock, Scope::Gpu) {}
+
+std::unique_lock<std::mutex> GlobalMemory::lock_pages() const {
+  return team_ ? std::unique_lock(team_->pages) : std::unique_lock<std::mutex>();
+}
+
+void GlobalMemory::save(Page& page) {
+  const auto lock = lock_pages();
+  (team_ ? team_->journal : machine_.lessons.journal).save(page);
+}
 
 Location GlobalMemory::locate(std::uint64_t address, int size) {
-  const Area* area = machine_.device.memory.nearest(address);
+  const Area* area = machine_.device.memory.nearest(address, recent_);
   if (!area) return {{.offset = static_cast<std::int64_t>(address), .bytes = size}};
   return {{area->name, {}, static_cast<std::int64_t>(address - area->address), size, area->size, area}, address};
 }
 
 GlobalMemory::Visit& GlobalMemory::visit_of(Area& area, std::uint64_t address) {
-  Page& page = area.page_at(address);
-  const auto [found, is_new] = visits_.try_emplace(&page);
+  const auto [found, is_new] = visits_.try_emplace(std::max(address / kPageBytes * kPageBytes, area.address));
   Visit& visit = found->second;
   if (!is_new) return visit;
+  const auto lock = lock_pages();
+  Page& page = area.page_at(address);
   visit.area = &area;
   visit.page = &page;
   const std::set<const Area*>& watched = machine_.lessons.watched;
@@ -51,7 +62,7 @@ GlobalMemory::Visit& GlobalMemory::visit_of(Area& area, std::uint64_t address) {
 }
 
 bool GlobalMemory::open(Window& window, std::uint64_t address) {
-  Area* area = machine_.device.memory.nearest(address);
+  Area* area = machine_.device.memory.nearest(address, recent_);
   if (!area || !area->holds(address, 1)) return false;
   if (area->flat) {
     window = {area->address, area->size, area->flat, nullptr, &loads_[area], !machine_.tracer};
@@ -105,7 +116,7 @@ Mask GlobalMemory::try_read_each(const Lanes& bases, std::uint64_t bias, Mask la
 
 bool GlobalMemory::prepare_to_write(Visit& visit) {
   if (visit.area->read_only || !visit.rivals.empty()) return false;
-  machine_.lessons.journal.save(*visit.page);
+  save(*visit.page);
   return visit.is_saved = true;
 }
 
@@ -185,11 +196,32 @@ void GlobalMemory::write(Warp& warp, Actor actor, const Location& at, const Mann
   const Touch how = touch_of(manner.order, true);
   if (Cell* cells = touch(visit, at, how)) races_.write(warp, actor, at, manner, cells, datum);
   check_streams(visit, actor, at, how, datum);
-  if (!visit.is_saved && !prepare_to_write(visit)) machine_.lessons.journal.save(page);
+  if (!visit.is_saved && !prepare_to_write(visit)) save(page);
   const std::uint64_t offset = at.at % kPageBytes;
   copy_access(page.at(offset), datum.bytes.data(), at.spot.bytes);
-  page.unwritten.remove(offset, offset + at.spot.bytes);
+  if (team_ && datum.tainted != 0) throw Restart{};
+  if (!team_) page.unwritten.remove(offset, offset + at.spot.bytes);
   store_taint(page, actor, offset, datum);
+}
+
+bool GlobalMemory::absorb(GlobalMemory& other) {
+  for (const auto& [area, loads] : other.loads_)
+    std::ranges::transform(loads_[area], loads, loads_[area].begin(), std::plus{});
+  visits_.merge(other.visits_);  // It leaves the pages that both have visited.
+  for (const auto& [address, theirs] : other.visits_) {
+    Visit& ours = visits_.at(address);
+    auto& [read, written] = ours.touched;
+    if (ours.strongly || theirs.strongly) return false;
+    if (written.meets(theirs.touched[0]) || written.meets(theirs.touched[1]) || read.meets(theirs.touched[1]))
+      return false;
+    read.add(theirs.touched[0]);
+    written.add(theirs.touched[1]);
+  }
+  return true;
+}
+
+void GlobalMemory::mark_written() {
+  for (const auto& [address, visit] : visits_) visit.page->unwritten.remove(visit.touched[1]);
 }
 
 void GlobalMemory::leave_footprints() {

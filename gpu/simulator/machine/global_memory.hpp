@@ -2,12 +2,15 @@
 // shows that. Where two accesses meet, the launch starts again, and keeps that allocation's history word by word.
 #pragma once
 
+#include <mutex>
+
 #include "machine/races.hpp"
 #include "memory/transfers.hpp"
 
 namespace tile_verify::ptx {
 
 struct Machine;
+struct Teamwork;
 
 // Thrown where a run must start again, with what it has learnt.
 struct Restart {};
@@ -20,6 +23,11 @@ class GlobalMemory {
   void read(Warp& warp, Actor actor, const Location& at, const Manner& manner, Datum& into);
   void write(Warp& warp, Actor actor, const Location& at, const Manner& manner, const Datum& datum);
   void leave_footprints();  // Once this run is the one that stands.
+
+  // In a team, a run leaves its pages' unwritten bits alone. The first takes in each other's accesses, unless they meet
+  // its own, and then marks all that was written.
+  bool absorb(GlobalMemory& other);
+  void mark_written();
 
   // These admit the usual access: inside one page of an allocation, of written bits, and far from any race. It is
   // `loads` aligned loads of `size` bytes, which cover `bytes` in all. The caller then moves the bytes.
@@ -67,7 +75,7 @@ class GlobalMemory {
     Visit* visit = window ? window->visit : nullptr;
     if (!visit || (!visit->is_saved && !prepare_to_write(*visit))) return nullptr;
     if (!admit(visit->touched[0], visit->touched[1], visit->touched[1], address, bytes)) return nullptr;
-    visit->page->unwritten.remove(address % kPageBytes, address % kPageBytes + bytes);
+    if (!team_) visit->page->unwritten.remove(address % kPageBytes, address % kPageBytes + bytes);
     return visit->page->at(address % kPageBytes);
   }
 
@@ -146,13 +154,17 @@ class GlobalMemory {
   const Window& window_at(const Location& at);
   Visit& visit_of(simulator::Area& area, std::uint64_t address);
   [[gnu::noinline]] bool prepare_to_write(Visit& visit);
+  std::unique_lock<std::mutex> lock_pages() const;
+  void save(simulator::Page& page);
   Cell* touch(Visit& visit, const Location& at, simulator::Touch how);
   void check_streams(const Visit& visit, Actor actor, const Location& at, simulator::Touch how, const Datum& datum);
   void store_taint(simulator::Page& page, Actor actor, std::uint64_t offset, const Datum& datum);
 
   Machine& machine_;
+  Teamwork* const team_;
+  simulator::Area* recent_ = nullptr;
   std::array<Window, kWindows> windows_{};
-  std::unordered_map<const simulator::Page*, Visit> visits_;
+  std::unordered_map<simulator::Address, Visit> visits_;  // By the first byte that the area has in the page.
   std::unordered_map<simulator::Area*, simulator::LoadsByWidth> loads_;
   Races races_;
 };

@@ -15,13 +15,7 @@ constexpr std::size_t kMostStates = 64;
 
 class Grid {
  public:
-  explicit Grid(Machine& machine)
-      : machine_(machine), clusters_(static_cast<BlockId>(volume_of(machine.clusters.grid) / size_)) {
-    if (const auto block = machine.choices.only_block) {
-      started_ = machine.clusters.cluster_of(*block);
-      clusters_ = started_ + 1;
-    }
-  }
+  Grid(Machine& machine, BlockId first, BlockId end) : machine_(machine), clusters_(end), started_(first) {}
 
   void run() {
     while (started_ < clusters_ || !resident_.empty()) {
@@ -81,9 +75,9 @@ class Grid {
 
   Machine& machine_;
   const BlockId size_ = static_cast<BlockId>(volume_of(machine_.clusters.shape));
-  BlockId clusters_;
+  const BlockId clusters_;
   const BlockId room_ = std::max(machine_.blocks_at_once() / size_, 1U);
-  BlockId started_ = 0;
+  BlockId started_;
   std::deque<std::unique_ptr<Cluster>> resident_;
   std::vector<std::unique_ptr<Cluster>> spare_;
   std::uint64_t quiet_turns_ = 0;
@@ -93,6 +87,12 @@ class Grid {
 
 }  // namespace
 
-void run_grid(Machine& machine) { Grid(machine).run(); }
+void run_grid(Machine& machine) {
+  const std::optional<BlockId> block = machine.choices.only_block;
+  const BlockId first = block ? machine.clusters.cluster_of(*block) : 0;
+  run_clusters(machine, first, block ? first + 1 : machine.clusters.count());
+}
+
+void run_clusters(Machine& machine, BlockId first, BlockId end) { Grid(machine, first, end).run(); }
 
 }  // namespace tile_verify::ptx

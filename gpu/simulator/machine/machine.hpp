@@ -1,11 +1,19 @@
 // The state of one run of a launch. A launch may be run several times, from the same memory, to settle a question.
 #pragma once
 
+#include <mutex>
+
 #include "machine/global_memory.hpp"
 
 namespace tile_verify::ptx {
 
 using simulator::Launch;
+
+// What runs share that take parts of one grid at the same time.
+struct Teamwork {
+  std::mutex pages;  // For making one, and for the journal.
+  simulator::Journal journal;
+};
 
 // What the runs of a launch hand on to one another.
 struct Lessons {
@@ -13,6 +21,7 @@ struct Lessons {
   std::set<const simulator::Area*> watched;
   Foresight foresight;
   Tracer* tracer = nullptr;
+  Teamwork* team = nullptr;
 };
 
 // What a run makes of the choices that a GPU leaves open.
@@ -54,12 +63,15 @@ struct Machine {
 
   std::uint64_t garbage();  // What the next unwritten bits hold.
   BlockId blocks_at_once() const;
+  // What a thread acquires depends on who ran first, so a missing wait can hide behind one order of running.
+  bool has_another_order() const { return has_handed_over && volume_of(launch.shape.grid) <= blocks_at_once(); }
 
  private:
   std::uint64_t random_ = 0;
 };
 
-// Runs every block. Throws LaunchEnded or Restart.
+// Runs every block, or those of some clusters. Throws LaunchEnded or Restart.
 void run_grid(Machine& machine);
+void run_clusters(Machine& machine, BlockId first, BlockId end);
 
 }  // namespace tile_verify::ptx

@@ -70,10 +70,10 @@ void Area::read(Address start, std::span<std::uint8_t> into, std::uint8_t unwrit
   });
 }
 
-Area& AddressSpace::add(Allocation allocation) {
+Area& AddressSpace::add(const Allocation& allocation) {
   const Address address = allocation.address;
   erase({address, std::max<std::uint64_t>(allocation.size, 1)});
-  return areas_.try_emplace(address, std::move(allocation)).first->second;
+  return areas_.try_emplace(address, allocation).first->second;
 }
 
 void AddressSpace::erase(Range range) {
@@ -88,15 +88,15 @@ Area* AddressSpace::starting_at(Address address) {
   return found == areas_.end() ? nullptr : &found->second;
 }
 
-Area* AddressSpace::nearest(Address address) {
-  if (recent_ && address - recent_->address < recent_->size) return recent_;
+Area* AddressSpace::nearest(Address address, Area*& recent) {
+  if (recent && address - recent->address < recent->size) return recent;
   if (areas_.empty()) return nullptr;
   const auto after = areas_.upper_bound(address);
   const bool takes_earlier =
       after != areas_.begin() &&
       (after == areas_.end() || distance_to(std::prev(after)->second, address) <= distance_to(after->second, address));
-  recent_ = &(takes_earlier ? std::prev(after) : after)->second;
-  return distance_to(*recent_, address) <= kNearby ? recent_ : nullptr;
+  recent = &(takes_earlier ? std::prev(after) : after)->second;
+  return distance_to(*recent, address) <= kNearby ? recent : nullptr;
 }
 
 }  // namespace tile_verify::simulator

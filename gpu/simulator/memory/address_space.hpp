@@ -45,11 +45,12 @@ void for_page_parts(Range range, const Action& action) {
 
 class AddressSpace {
  public:
-  Area& add(Allocation allocation);  // It replaces the areas that it overlaps.
+  Area& add(const Allocation& allocation);  // It replaces the areas that it overlaps.
   void erase(Range range);
   Area* starting_at(Address address);
   // The area that holds this byte, freed or not, or else the nearest. Null if none is near.
-  Area* nearest(Address address);
+  Area* nearest(Address address) { return nearest(address, recent_); }
+  Area* nearest(Address address, Area*& recent);  // For one of several threads, with its own last result.
 
  private:
   std::map<Address, Area> areas_;

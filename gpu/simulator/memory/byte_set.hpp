@@ -45,6 +45,9 @@ struct ByteSet : Words {
   void remove(std::uint64_t begin, std::uint64_t end) {
     for_words(begin, end, [&](std::uint64_t word, std::uint64_t bits) { (*this)[word] &= ~bits; });
   }
+  void add(const ByteSet& other) {
+    for (std::size_t word = 0; word < this->size(); ++word) (*this)[word] |= other[word];
+  }
   void remove(const ByteSet& other) {
     for (std::size_t word = 0; word < this->size(); ++word) (*this)[word] &= ~other[word];
   }

@@ -1,6 +1,8 @@
 // What the host does to global memory, checked as a kernel's accesses are.
 #pragma once
 
+#include <set>
+
 #include "memory/address_space.hpp"
 
 namespace tile_verify::simulator {
@@ -11,6 +13,7 @@ struct Device {
   AddressSpace memory;
   Streams streams;
   std::vector<Finding> findings;
+  std::set<const ptx::Program*> unfit_for_threads;  // A try has failed, so another would waste time.
 };
 
 // One call. Each step returns false, with a finding, unless its range lies in live memory.

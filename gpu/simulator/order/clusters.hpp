@@ -9,6 +9,7 @@ struct Clusters {
   Dim3 grid{1, 1, 1};
   Dim3 shape{1, 1, 1};  // In blocks. It divides the grid.
 
+  BlockId count() const { return static_cast<BlockId>(volume_of(grid) / volume_of(shape)); }
   bool are_single() const { return volume_of(shape) == 1; }
 
   BlockId cluster_of(BlockId block) const {

@@ -88,7 +88,7 @@ std::vector<Row> numbered_rows(std::size_t count, Row (*values)(std::uint64_t nu
 }
 
 std::string module_header(std::string_view target) {
-  return fmt::format(".version {}\n.target {}\n.address_size 64\n", target == "sm_100a" ? "8.8" : "8.3", target);
+  return fmt::format(".version {}\n.target {}\n.address_size 64\n", target.ends_with('a') ? "8.8" : "8.4", target);
 }
 
 std::string Snippet::target() const { return fmt::format("sm_{}{}", architecture, architecture >= 100 ? "a" : ""); }
@@ -137,16 +137,15 @@ std::uint64_t Snippet::expected(const Row& row) const {
   return value & low_bits(bits_of(types[0]));
 }
 
-bool Snippet::same(std::uint64_t x, std::uint64_t y) const {
-  if (x == y) return true;
+std::uint64_t Snippet::with_one_nan(std::uint64_t x) const {
   const Type element = element_of(types[0]);
   const int bits = bits_of(element);
   const std::uint64_t infinity = infinity_of(element);
-  if (infinity == 0) return false;
+  if (infinity == 0) return x;
   const auto canonical = [&](std::uint64_t value) {
     return (value & low_bits(bits - 1)) > infinity ? low_bits(bits) : value & low_bits(bits);
   };
-  return canonical(x) == canonical(y) && (!is_pair(types[0]) || canonical(x >> bits) == canonical(y >> bits));
+  return is_pair(types[0]) ? canonical(x) | canonical(x >> bits) << bits : canonical(x);
 }
 
 Snippets all_snippets() {

@@ -5,6 +5,7 @@
 
 #include <catch2/catch.hpp>
 
+#include <algorithm>
 #include <map>
 
 namespace tile_verify::ptx::snippets {
@@ -13,8 +14,9 @@ namespace {
 TEST_CASE("NVIDIA's assembler accepts every snippet") {
   std::map<std::string, std::string> modules;
   int count = 0;
-  for (const Snippet& snippet : all_snippets())
-    modules[snippet.target()] += snippet.kernel("k" + std::to_string(count++));
+  Snippets snippets = all_snippets();
+  for (const int architecture : {80, 90}) std::ranges::move(sum_snippets(architecture), std::back_inserter(snippets));
+  for (const Snippet& snippet : snippets) modules[snippet.target()] += snippet.kernel("k" + std::to_string(count++));
   const testing::ScratchFolder folder;
   for (const auto& [target, kernels] : modules) {
     const auto file = folder.write(target + ".ptx", module_header(target) + kernels);

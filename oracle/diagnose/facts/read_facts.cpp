@@ -1,5 +1,7 @@
 #include "facts/read_facts.hpp"
 
+#include <algorithm>
+
 #include "case/outputs.hpp"
 
 namespace tile_verify::diagnosis {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <utility>
 
 #include "hypotheses/hypothesis.hpp"
 #include "model/parts.hpp"

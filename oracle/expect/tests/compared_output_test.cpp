@@ -20,7 +20,7 @@ namespace {
 std::vector<Patch> pieces_that_changed(const Bytes& before, const Bytes& after, std::mt19937& random) {
   std::vector<Patch> pieces;
   for (Index at = 0, size = 0; at < std::ssize(after); at += size) {
-    size = std::min<Index>(1 + random() % 40, std::ssize(after) - at);
+    size = std::min<Index>(static_cast<Index>(1 + random() % 40), std::ssize(after) - at);
     const Bytes bytes(after.begin() + at, after.begin() + at + size);
     if (!std::equal(bytes.begin(), bytes.end(), before.begin() + at) || random() % 16 == 0)
       pieces.push_back({at, bytes});

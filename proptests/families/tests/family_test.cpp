@@ -109,7 +109,7 @@ TEST_CASE("a large failure that cannot shrink costs a few runs, and one that can
     return false;
   });
   CHECK(same.variables == "m=128, n=1000");
-  CHECK(cells_run <= 5 * 128'000);
+  CHECK(cells_run <= Index{5} * 128'000);
   CHECK(family->shrink(1, index, [](const Case& c) { return n_of(c) > 990; }).variables == "m=1, n=991");
 }
 

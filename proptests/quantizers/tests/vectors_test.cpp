@@ -1,4 +1,4 @@
-// The oracle's bytes against those of other libraries. data/make_vectors.py names them.
+// The oracle's bytes against those of other libraries. data/make_quantized.py names them.
 #include <fmt/format.h>
 #include <catch2/catch.hpp>
 

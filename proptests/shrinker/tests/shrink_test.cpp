@@ -110,6 +110,6 @@ TEST_CASE("a large failure that cannot shrink costs a few runs, and one that can
           cells_run += c.space.cells();
           return false;
         }) == large);
-  CHECK(cells_run <= 5 * 128'000);
+  CHECK(cells_run <= Index{5} * 128'000);
   CHECK(shrink(large, [](const Case& c) { return c.space.axes.back().extent > 990; }).space.cells() == 991);
 }

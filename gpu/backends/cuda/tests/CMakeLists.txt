@@ -17,8 +17,13 @@ find_file(TILE_VERIFY_DRIVER_STUB libcuda.so PATHS ${CUDAToolkit_LIBRARY_DIR}/st
 target_compile_definitions(cuda_backend_tests PRIVATE HAVE_DEVICE_CODE=$<BOOL:${TILE_VERIFY_DEVICE_CODE}>
   $<$<BOOL:${TILE_VERIFY_DRIVER_STUB}>:DRIVER_STUB="${TILE_VERIFY_DRIVER_STUB}">)
 
-# scripts/gpu-check builds and runs it.
-add_executable(gpu_instructions EXCLUDE_FROM_ALL on_device/instructions.cpp)
+# scripts/gpu-check runs it on a card.
+add_executable(gpu_instructions on_device/card_record.cpp on_device/instructions.cpp)
 tile_verify_compile_options(gpu_instructions)
 target_include_directories(gpu_instructions PRIVATE ..)
 target_link_libraries(gpu_instructions PRIVATE tile_verify_cuda_backend tile_verify_ptx_snippets fmt::fmt)
+file(GLOB records CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/data/vectors/*.card)
+foreach(record ${records})
+  cmake_path(GET record STEM card)
+  add_test(NAME card_${card} COMMAND gpu_instructions ${record})
+endforeach()

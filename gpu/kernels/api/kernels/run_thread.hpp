@@ -35,8 +35,8 @@ struct Tuned {
   static constexpr int kAlong = static_cast<int>(leaf_edge(kPlan, kPlan.last_axis())) / kCells / kStrips;
   static constexpr Sharing kSharing{kCells, kAlong, device::team_size(kPlan) / kAlong};
   static constexpr int kRows = static_cast<int>(leaf_rows(kPlan)) / kSharing.across;  // That one thread takes.
-  static_assert(kSharing.threads() == device::team_size(kPlan) && kRows * kSharing.across == leaf_rows(kPlan) &&
-                kAlong * kCells * kStrips == leaf_edge(kPlan, kPlan.last_axis()));
+  static_assert(kSharing.threads() == device::team_size(kPlan) && Index{kRows} * kSharing.across == leaf_rows(kPlan) &&
+                Index{kAlong} * kCells * kStrips == leaf_edge(kPlan, kPlan.last_axis()));
   // Several strips share their row's factors, and none of them overhangs.
   static_assert(kStrips == 1 || (!kPlan.sides.varies_along_row && kPlan.edges[0][kPlan.last_axis()].is_constant()));
   static constexpr int kThreads = kPlan.planes * kPlan.plane_width;

@@ -72,7 +72,7 @@ TILE_VERIFY_HD void copy_tuned_leaf(const device::Window<Source>& leaf, const Se
   };
   device::detail::each<Source, Tuning::kRows>(Tuning::kRows, [&](int turn) {
     device::Coords<Source> cell;
-    if (!leaf.find_row(seat.row + turn * kSharing.across, cell)) return;
+    if (!leaf.find_row(seat.row + Index{turn} * kSharing.across, cell)) return;
     const TunedRow<Source, Output> row{source, decoded, output, decoded.row(cell), output.row(cell)};
     if constexpr (Tuning::kCells == 2 * Source::kWidth) {
       row.copy_two_lines(first, first + Source::kWidth < end);

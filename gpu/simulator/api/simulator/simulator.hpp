@@ -85,6 +85,7 @@ struct Launch {
   bool cooperative = false;
   // Instructions that the warps of one block may execute. Without it, only a loop that provably never ends is a fault.
   std::optional<std::uint64_t> step_limit;
+  int host_threads = 1;  // At most. No result depends on it.
   bool count_opcodes = false;
   bool traces_addresses = false;  // The first stray or misaligned access of each line says how its address was made.
   const std::atomic<bool>* interrupt = nullptr;  // Once it is true, the launch throws Interrupted.
@@ -99,6 +100,7 @@ struct Execution {
   std::uint64_t thread_instructions = 0;  // With those that a guard turned off.
   std::uint64_t warp_instructions = 0;
   std::map<std::string, std::uint64_t> opcodes;  // Thread-instructions by opcode, where asked for.
+  int host_threads = 1;                          // Those that the run which stands was made on.
 };
 
 // One for each call, kind, line of source and allocation.
@@ -127,7 +129,7 @@ class Simulator {
   ~Simulator();
 
   // It replaces any freed allocation that it overlaps, and must overlap no live one.
-  void allocate(Allocation allocation);
+  void allocate(const Allocation& allocation);
   // It races with any access that its stream has not waited for. Later accesses are stray, and say that it was freed.
   void free(Address address, Call call);
   const Allocation* allocation_at(Address address) const;  // The live one that holds this byte, or null.

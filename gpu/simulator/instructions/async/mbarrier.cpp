@@ -66,7 +66,8 @@ void arrive(Warp& warp, const Op& op, Mask lanes) {
         // The lanes that fit this phase bring their views as one.
         u64 total = 0;
         for (const int other : LanesOf{left & ~(lane_bit(lane) - 1)}) {
-          if ((total += count_of(other)) <= barrier.pending()) gathered |= lane_bit(other);
+          total += count_of(other);
+          if (total <= barrier.pending()) gathered |= lane_bit(other);
         }
         barrier.gather(warp.views.offer(gathered & ~(lane_bit(lane) - 1), op.order));
       }

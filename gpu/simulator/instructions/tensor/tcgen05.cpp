@@ -77,7 +77,7 @@ void move_registers(Warp& warp, const Op& op, Mask lanes) {
     for (const int lane : LanesOf{lanes}) {
       const TensorAddress place = place_in_shape(op.mode.variant, lane, r);
       TensorAddress at =
-          start + TensorAddress{place.lane, static_cast<u32>(place.column * (32 / bits) + lane / 16 * op.immediate)};
+          start + TensorAddress{place.lane, place.column * (32 / bits) + static_cast<u32>(lane / 16 * op.immediate)};
       u64 value = 0;
       Taint taint;
       for (u32 shift = 0; shift < 32; shift += bits, ++at.column) {

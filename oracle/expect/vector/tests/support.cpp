@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "expect/vector/kernels.hpp"
 #include "formats/catalog.hpp"

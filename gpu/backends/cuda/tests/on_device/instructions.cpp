@@ -1,13 +1,14 @@
-// Runs the executor's instruction tests on the GPU, and compares the two row by row. Usage: gpu_instructions [STRIDE],
-// to take every STRIDE-th test. The exit status is the command line's: 0, 1 for a difference, or 3 for no verdict.
+// gpu_instructions STRIDE RECORD: runs every STRIDE-th instruction test on the GPU and on the simulator, compares the
+// two row by row, and writes what the GPU gave. gpu_instructions RECORD: holds the simulator to such a file, with no
+// GPU. The exit status is the command line's: 0, 1 for a difference, or 3 for no verdict.
 #include <fmt/format.h>
-#include <tile_verify/launch_ptx.hpp>
 
 #include <cstdlib>
 
+#include "card_record.hpp"
 #include "case/outputs.hpp"
 #include "gpu.hpp"
-#include "snippets/snippet.hpp"
+#include "support/atomic_file.hpp"
 #include "workload/user_workload.hpp"
 
 namespace tile_verify::cuda {
@@ -15,17 +16,15 @@ namespace {
 
 using ptx::snippets::Row;
 using ptx::snippets::Snippet;
-using Words = std::vector<std::uint64_t>;
 
 constexpr std::uint32_t kWarp = 32;
-constexpr int kFirstWithoutSuccessors = 100;  // Its "a" target runs on that architecture alone.
 
 struct Tally {
   int same = 0;
   int different = 0;
   int approximate = 0;  // Those of them that differ, as they may.
-  int too_new = 0;
   int not_run = 0;
+  std::string record;
 };
 
 template <class T>
@@ -48,31 +47,29 @@ JobResult run_on_gpu(Gpu& gpu, const Snippet& snippet, const std::vector<Row>& r
   return gpu.run({&job, 1}).front();
 }
 
+Words words_of(const Ran& ran) {
+  const Bytes& bytes = ran.returned[1][0].bytes;
+  Words words(bytes.size() / 8);
+  std::memcpy(words.data(), bytes.data(), bytes.size());
+  return words;
+}
+
 // Empty if there is none.
 std::string difference_of(const Snippet& snippet, const std::vector<Row>& rows, const Ran& ran) {
   if (!ran.faults.empty()) return fmt::format("{}: {}", name_of(ran.faults[0].kind), ran.faults[0].detail);
-  Words on_cpu(rows.size());
-  launch_ptx(snippet.module(), "snippet", {{static_cast<std::uint32_t>(rows.size() / kWarp)}, {kWarp}},
-             {ptx_input(rows), ptx_output(on_cpu)});
+  const Words on_cpu = simulated_results(snippet);
+  const Words on_gpu = words_of(ran);
   std::string first;
   int count = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    std::uint64_t on_gpu = 0;
-    std::memcpy(&on_gpu, &ran.returned[1][0].bytes[8 * i], 8);
-    if (snippet.same(on_gpu, on_cpu[i]) || ++count > 1) continue;
+    if (snippet.same(on_gpu[i], on_cpu[i]) || ++count > 1) continue;
     first = fmt::format("a={:#x} b={:#x} c={:#x} gives {:#x} on the device and {:#x} on the executor", rows[i].a,
-                        rows[i].b, rows[i].c, on_gpu, on_cpu[i]);
+                        rows[i].b, rows[i].c, on_gpu[i], on_cpu[i]);
   }
   return count == 0 ? "" : fmt::format("{} ({} of {} rows)", first, count, rows.size());
 }
 
 void compare(Gpu& gpu, const Snippet& snippet, Tally& tally) {
-  const int architecture = gpu.facts().architecture;
-  if (snippet.architecture >= kFirstWithoutSuccessors ? architecture != snippet.architecture
-                                                      : architecture < snippet.architecture) {
-    ++tally.too_new;
-    return;
-  }
   const std::vector<Row> rows = snippet.rows();
   const JobResult result = run_on_gpu(gpu, snippet, rows);
   if (const auto* not_run = std::get_if<NotRun>(&result)) {
@@ -81,6 +78,7 @@ void compare(Gpu& gpu, const Snippet& snippet, Tally& tally) {
     return;
   }
   const Ran& ran = std::get<Ran>(result);
+  if (ran.faults.empty() && !snippet.is_approximate) tally.record += record_line(snippet, words_of(ran));
   const std::string difference = difference_of(snippet, rows, ran);
   if (difference.empty()) {
     ++tally.same;
@@ -93,14 +91,14 @@ void compare(Gpu& gpu, const Snippet& snippet, Tally& tally) {
   }
 }
 
-int compare_all(std::size_t stride) {
+int compare_all(std::size_t stride, const std::filesystem::path& record) {
   Gpu gpu(Options::from_environment());
-  const ptx::snippets::Snippets snippets = ptx::snippets::all_snippets();
-  Tally tally;
+  const ptx::snippets::Snippets snippets = snippets_for(gpu.facts().architecture);
+  Tally tally{.record = record_header(gpu.facts().architecture, gpu.description())};
   for (std::size_t i = 0; i < snippets.size(); i += stride) compare(gpu, snippets[i], tally);
-  fmt::print(
-      "{} the same, {} different, {} approximate and different, {} for another architecture, {} not run, on {}\n",
-      tally.same, tally.different, tally.approximate, tally.too_new, tally.not_run, gpu.description());
+  write_file(record, tally.record);
+  fmt::print("{} the same, {} different, {} approximate and different, {} not run, on {}\n", tally.same,
+             tally.different, tally.approximate, tally.not_run, gpu.description());
   return tally.different != 0 ? 1 : tally.not_run != 0 || tally.same == 0 ? 3 : 0;
 }
 
@@ -108,7 +106,9 @@ int compare_all(std::size_t stride) {
 }  // namespace tile_verify::cuda
 
 int main(int argc, char** argv) try {
-  return tile_verify::cuda::compare_all(argc > 1 ? std::max(1, std::stoi(argv[1])) : 1);
+  if (argc == 2) return tile_verify::cuda::simulator_matches(argv[1]) ? 0 : 1;
+  if (argc != 3) throw std::invalid_argument("usage: gpu_instructions [STRIDE] RECORD");
+  return tile_verify::cuda::compare_all(std::max(1, std::stoi(argv[1])), argv[2]);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "gpu_instructions: %s\n", error.what());
   return 3;

@@ -21,6 +21,7 @@ struct Device {
 
   const simulator::Gpu gpu;
   const std::optional<std::uint64_t> step_limit;
+  const int host_threads;
   std::mutex mutex;
   simulator::Simulator simulator{gpu};
   Recorder recorder;

@@ -39,7 +39,8 @@ struct Snippet {
   std::string module() const;     // Its entry is "snippet".
   std::vector<Row> rows() const;  // A multiple of 32.
   std::uint64_t expected(const Row& row) const;
-  bool same(std::uint64_t x, std::uint64_t y) const;  // Bit for bit, but any NaN equals any NaN.
+  std::uint64_t with_one_nan(std::uint64_t result) const;  // In place of any NaN.
+  bool same(std::uint64_t x, std::uint64_t y) const { return with_one_nan(x) == with_one_nan(y); }
 };
 
 using Snippets = std::vector<Snippet>;
@@ -58,5 +59,7 @@ Snippets float_snippets();
 Snippets conversion_snippets();
 Snippets warp_snippets();
 Snippets all_snippets();
+// Sums on tensor cores, which differ between GPUs. They have no reference, and are for a card to record.
+Snippets sum_snippets(int architecture);
 
 }  // namespace tile_verify::ptx::snippets
