@@ -23,7 +23,9 @@ def timed_check(bench: Bench, command: Path, file: Path, cases: int, status: int
     seconds = []
     for _ in range(3):
         start = time.monotonic()
-        done = subprocess.run([str(command), "check", str(file), *options], cwd=bench.scratch, capture_output=True, text=True)
+        done = subprocess.run(
+            [str(command), "check", str(file), *options], cwd=bench.scratch, capture_output=True, text=True
+        )
         seconds.append(time.monotonic() - start)
         if done.returncode != status:
             raise RuntimeError(done.stdout + done.stderr)

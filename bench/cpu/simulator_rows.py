@@ -112,6 +112,7 @@ def oclgrind(bench: Bench) -> Iterator[Row]:
 
 def scaling(bench: Bench) -> Iterator[Row]:
     size = 1 if bench.is_quick else 1000
+
     def launching(launches: int) -> tuple[float, int]:
         return simulate(bench, copy_of(1), "--launches", str(launches))
 

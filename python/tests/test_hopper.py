@@ -16,6 +16,8 @@ def specialize(request):
 
 
 def test_matmul(specialize):
+    if specialize and torch.cuda.get_device_capability()[0] == 9:
+        pytest.skip("Triton 3.9 cannot compile this for sm_90 with descriptors that the host made")
     a, b, c = (torch.randn(shape, device="cuda").half() for shape in [(200, 328), (136, 328), (200, 136)])
     factors = [TensorDescriptor.from_tensor(tensor, [128, 64]) for tensor in (a, b)]
     compiled = matmul[2, 2](*factors, TensorDescriptor.from_tensor(c, [128, 128]), 328, 128, specialize, num_stages=3)
