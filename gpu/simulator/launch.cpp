@@ -25,6 +25,9 @@ struct Run {
   }
 };
 
+// For a run of the same launch with other choices, which may never end.
+std::uint64_t budget_after(const Run& first) { return 8 * first.machine->warp_instructions + (1 << 20); }
+
 class Launcher {
  public:
   Launcher(simulator::Device& device, const Program& program, const Launch& launch, Tracer* tracer)
@@ -35,7 +38,7 @@ class Launcher {
     bool has_ended = true;
     try {
       Run run = judge_races(choices);
-      if (run.completed && !choices.only_block) try_the_other_order(run);
+      if (!choices.only_block) try_other_orders(run);
     } catch (const TooLongToTrace&) {
       has_ended = false;
     } catch (const Unsupported&) {  // Alone, a block may wait for others.
@@ -47,7 +50,7 @@ class Launcher {
 
   simulator::Execution launch() {
     Run run = judge_races({});
-    if (run.completed) try_the_other_order(run);
+    try_other_orders(run);
     if (run.completed && !run.machine->findings.doubts().empty()) settle_doubts(run);
     run.machine->global.leave_footprints();
     std::ranges::move(run.findings, std::back_inserter(device_.findings));
@@ -80,8 +83,18 @@ class Launcher {
     return run_once(choices);
   }
 
-  void try_the_other_order(Run& run) {
-    if (!run.machine->has_another_order()) return;
+  void try_other_orders(Run& run) {
+    if (run.completed && run.machine->has_another_order()) reverse(run);
+    if (run.completed && run.found(FaultKind::SharedRace)) put_in_step(run);
+  }
+
+  // A GPU's warps run side by side, so most races between them end well. One that is allowed must do so here.
+  void put_in_step(Run& run) {
+    Run in_step = judge_races({.is_in_step = true, .step_budget = budget_after(run)});
+    run.machine = in_step.completed ? std::move(in_step.machine) : judge_races(run.machine->choices).machine;
+  }
+
+  void reverse(Run& run) {
     Run reversed = judge_races({.is_reversed = true});
     for (Finding& finding : reversed.findings) {
       const auto is_same = [&](const Finding& known) {
@@ -96,7 +109,8 @@ class Launcher {
   // Whether a run with other choices leaves other bits in memory, or fails where the first did not.
   bool differs(Choices choices, const Run& first, std::uint64_t digest) {
     choices.is_reversed = first.machine->choices.is_reversed;
-    choices.step_budget = 8 * first.machine->warp_instructions + (1 << 20);
+    choices.is_in_step = first.machine->choices.is_in_step;
+    choices.step_budget = budget_after(first);
     lessons_.foresight = {};
     const Run run = run_once(choices);
     // Branches that go against their values may take a way that no garbage would.

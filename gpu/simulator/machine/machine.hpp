@@ -32,6 +32,7 @@ struct Choices {
   bool inverts_doubts = false;  // A branch on unwritten bits goes the other way.
   std::optional<std::uint32_t> only_site;
   bool is_reversed = false;                  // The last block and the last warp start first.
+  bool is_in_step = false;                   // A warp's turn is one access, not all up to the next barrier.
   std::optional<BlockId> only_block;         // With the rest of its cluster.
   std::optional<std::uint64_t> step_budget;  // For the whole run.
 };

@@ -43,9 +43,10 @@ void Warp::start(std::uint32_t index) {
 void Warp::run() {
   turn_start_ = machine.warp_instructions;
   is_spinning_ = true;
+  has_stepped_ = false;
   do {
     Copies<follow_ready_paths>::best()(*this);
-  } while (waiting_.size() > 1 && meet_across_branches());
+  } while (!has_stepped_ && waiting_.size() > 1 && meet_across_branches());
   for (const Path path : resting_) schedule(path);
   resting_.clear();
 }
@@ -62,7 +63,7 @@ void Warp::schedule(Path path) {
 }
 
 void Warp::follow_ready_paths(Warp& warp) {
-  while (!warp.ready_.empty()) {
+  while (!warp.ready_.empty() && !warp.has_stepped_) {
     const Path path = warp.ready_.back();
     warp.ready_.pop_back();
     warp.follow(path);
@@ -113,7 +114,11 @@ bool Warp::step(const Op& op, Path& path) {
     case OpKind::Execute:
       execute(op, path.lanes);
       ++path.next;
-      return true;
+      if (!machine.choices.is_in_step) return true;
+      schedule(path);
+      has_stepped_ = true;
+      is_spinning_ = false;
+      return false;
     case OpKind::Jump:
     case OpKind::Branch: return branch(op, path);
     case OpKind::Barrier: waiting_.push_back({path.next, path.lanes | take_waiting(path.next)}); return false;

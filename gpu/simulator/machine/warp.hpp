@@ -105,6 +105,7 @@ class Warp {
   std::uint64_t poll_ = 0;
   std::uint64_t previous_poll_ = 0;
   bool is_spinning_ = false;
+  bool has_stepped_ = false;  // That is all its turn, where warps run in step.
   std::unique_ptr<Lanes[]> registers_;
   std::array<const Lanes*, 2> files_;
   bool is_tainted_ = false;  // Until something is, no operation looks at taint.

@@ -31,6 +31,14 @@ TEST_CASE("a writer that also read does not hide the other readers") {
   CHECK(run_block(32, all_load + only(31, kStore)).kinds() == Kinds{FaultKind::SharedRace});
 }
 
+TEST_CASE("a race between warps leaves the values that a GPU most likely would") {
+  const std::string put = "st.shared.u32 [at], t;";
+  const std::string take = "xor.b32 y, at, 128; ld.shared.u32 x, [y]; st.u32 [mine], x;";
+  const Run run = run_block(64, GENERATE_COPY(put + take, put + "bar.sync 0;" + take + "st.shared.u32 [at], 0;"));
+  CHECK(run.kinds().at(0) == FaultKind::SharedRace);
+  for (std::uint32_t thread = 0; thread < 64; ++thread) CHECK(run.out[thread] == (thread ^ 32));
+}
+
 TEST_CASE("races are by the byte") {
   CHECK(run_block(2, only(0, "st.shared.u8 [s], 1") + only(1, "st.shared.u8 [s+1], 2")).faults.empty());
   CHECK(run_block(2,
