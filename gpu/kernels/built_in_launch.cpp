@@ -1,5 +1,6 @@
 #include "kernels/built_in_launch.hpp"
 
+#include "case/outputs.hpp"
 #include "kernels/prepared.hpp"
 #include "kernels/trace.hpp"
 
@@ -119,6 +120,7 @@ Visit visit_in(std::span<const std::uint8_t> record) {
 std::variant<BuiltInLaunch, NotRun> BuiltInLaunch::of(const Case& c, bool trace) {
   if (c.output.buffer || c.output.initial != Initial::Unwritten)
     return NotRun{R"(the built-in kernels take no output with "initial" or "buffer"; give a "kernel")"};
+  if (output_count(c) > 1) return NotRun{R"(the built-in kernels have one "output"; give a "kernel")"};
   std::shared_ptr<Prepared> prepared;
   try {
     prepared = std::make_shared<Prepared>(c);

@@ -1,4 +1,4 @@
-// The vectors that GGUF's IQ types index. They are part of those formats, which ggml defines.
+// The vectors that GGUF's IQ types index. They are part of those formats, which ggml (MIT) defines.
 #pragma once
 
 #include <array>

@@ -85,19 +85,24 @@ std::filesystem::path QuantizerCase::file_of_output(const std::filesystem::path&
   return i == 0 ? npy : file_beside(npy, quantizer().source.buffer(quantizer().outputs[i]).name);
 }
 
+Bytes QuantizerCase::expected_bytes(std::size_t output) const {
+  const Buffer& initial = quantizer().source.buffer(quantizer().outputs.at(output));
+  if (initial.size() > limits::kOutputElements)
+    throw BadInput(
+        fmt::format("{} has {}, which is too many for an array", initial.name, count_text(initial.size(), "byte")));
+  Bytes bytes = initial.read_all();
+  const encoding::Pieces pieces = expected_pieces(encoding_);
+  for (const Patch& piece : pieces[output]) std::ranges::copy(piece.bytes, bytes.begin() + piece.offset);
+  return bytes;
+}
+
 void QuantizerCase::write_expected(const std::filesystem::path& npy) const {
   const encoding::Quantizer& q = quantizer();
-  const encoding::Pieces pieces = expected_pieces(encoding_);
-  for (std::size_t i = 0; i < pieces.size(); ++i) {
-    const Buffer& initial = q.source.buffer(q.outputs[i]);
-    if (initial.size() > limits::kOutputElements)
-      throw BadInput(
-          fmt::format("{} has {}, which is too many for a file", initial.name, count_text(initial.size(), "byte")));
-    Bytes bytes = initial.read_all();
-    for (const Patch& piece : pieces[i]) std::ranges::copy(piece.bytes, bytes.begin() + piece.offset);
-    std::vector<Index> shape{initial.size()};
+  for (std::size_t i = 0; i < q.outputs.size(); ++i) {
+    const Bytes bytes = expected_bytes(i);
+    std::vector<Index> shape{std::ssize(bytes)};
     const std::vector<Dim>& dims = q.target.codes.dims;
-    if (i == 0 && initial.size() == size() && bits_of(q.target.codes.type) == 8 &&
+    if (i == 0 && std::ssize(bytes) == size() && bits_of(q.target.codes.type) == 8 &&
         dims == row_major_dims(q.source.space)) {
       shape.resize(dims.size());
       std::ranges::transform(dims, shape.begin(), &Dim::extent);

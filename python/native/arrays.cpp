@@ -5,6 +5,7 @@
 #include "case/outputs.hpp"
 #include "consumers/inputs.hpp"
 #include "probes/consumers.hpp"
+#include "quantizers/quantizers.hpp"
 
 namespace tile_verify::python {
 namespace {
@@ -81,9 +82,27 @@ const ConsumerCase& consumer_of(const Specimen& specimen) {
   return dynamic_cast<const probes::ProbeCase&>(specimen).probe().consumer_case();
 }
 
+// A quantizer's outputs are among its buffers.
+std::vector<Array> arrays_of(const encoding::Quantizer& q, bool of_outputs) {
+  std::vector<Tensor> tensors;
+  add_tensors(tensors, q.source.operand);
+  add_tensors(tensors, q.destination().operand);
+  if (q.sum) tensors.push_back(*q.sum);
+  std::vector<BufferId> ids = of_outputs ? q.outputs : std::vector<BufferId>();
+  for (std::size_t i = 0; !of_outputs && i < q.source.buffers.size(); ++i) {
+    if (!q.is_output(static_cast<BufferId>(i))) ids.push_back(static_cast<BufferId>(i));
+  }
+  std::vector<Array> arrays;
+  arrays.reserve(ids.size());
+  for (const BufferId id : ids) arrays.push_back(array_of(q.source.buffer(id), id, tensors));
+  return arrays;
+}
+
 }  // namespace
 
 std::vector<Array> input_arrays(const Specimen& specimen) {
+  if (const auto* encoder = dynamic_cast<const quantizers::QuantizerCase*>(&specimen))
+    return arrays_of(encoder->quantizer(), false);
   std::vector<Tensor> tensors;
   const Case* read = specimen.as_read();
   if (read != nullptr) {
@@ -102,6 +121,8 @@ std::vector<Array> input_arrays(const Specimen& specimen) {
 }
 
 std::vector<Array> output_arrays(const Specimen& specimen) {
+  if (const auto* encoder = dynamic_cast<const quantizers::QuantizerCase*>(&specimen))
+    return arrays_of(encoder->quantizer(), true);
   const auto [workload, outputs] = specimen.workload();
   const Case frame =
       specimen.as_read() != nullptr ? *specimen.as_read() : consumer::launch_frame(consumer_of(specimen));

@@ -1,4 +1,4 @@
-// One case, of a read or of a consumer: its arrays, what it must give, and whether an output is that.
+// One case, of any subject: its arrays, what it must give, and whether an output is that.
 #include <fmt/format.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
@@ -16,6 +16,7 @@
 #include "draw/draw.hpp"
 #include "formats/catalog.hpp"
 #include "probes/consumers.hpp"
+#include "quantizers/quantizers.hpp"
 
 namespace tile_verify::python {
 namespace {
@@ -38,11 +39,17 @@ std::optional<std::vector<std::pair<Index, Index>>> used_pieces(const Array& arr
 }
 
 const Case& read_of(const Specimen& specimen) {
-  if (specimen.as_read() == nullptr) throw BadInput("this is a consumer, and only a read can be explained or drawn");
+  if (specimen.as_read() == nullptr) throw BadInput("only a read can be explained or drawn");
   return *specimen.as_read();
 }
 
 void write_expected(const Specimen& specimen, std::size_t output, const WritableBytes& into) {
+  if (const auto* encoder = dynamic_cast<const quantizers::QuantizerCase*>(&specimen)) {
+    const Bytes bytes = encoder->expected_bytes(output);
+    if (bytes.size() != into.size()) throw nb::index_error();
+    std::ranges::copy(bytes, into.data());
+    return;
+  }
   const Case& c = read_of(specimen);
   if (output >= output_count(c)) throw nb::index_error();
   const nb::gil_scoped_release others_run;

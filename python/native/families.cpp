@@ -48,9 +48,10 @@ class Description {
  public:
   explicit Description(Document document) {
     const Node root(document);
-    if (quantizers::is_quantizer(root)) throw BadInput("a quantizer is checked with tile_verify.check()");
     if (probes::is_consumer(root)) {
       consumers_.emplace(std::move(document));
+    } else if (quantizers::is_quantizer(root)) {
+      quantizers_.emplace(std::move(document));
     } else if (family_mark(root)) {
       family::require_drawable(reads_.emplace(std::move(document)));
     } else {
@@ -58,18 +59,19 @@ class Description {
     }
   }
 
-  bool is_one_case() const { return only_ || (consumers_ ? consumers_->is_one_case() : family::is_one_case(*reads_)); }
+  bool is_one_case() const {
+    return only_ || (consumers_ ? consumers_->is_one_case() : family::is_one_case(variables()));
+  }
   std::size_t recipes() const { return consumers_ ? consumers_->recipes().size() : 1; }
 
   // None where the choices break a precondition.
   std::optional<Drawn> draw(const nb::callable& choose, std::uint64_t seed, bool plain, std::size_t recipe) const {
     if (only_) return Drawn{only_};
-    const family::Template& variables = consumers_ ? consumers_->variables() : *reads_;
-    std::optional<family::Member> member = variables.make(picker_of(choose), {seed, plain, plain});
+    std::optional<family::Member> member = variables().make(picker_of(choose), {seed, plain, plain});
     if (!member) return std::nullopt;
-    family::Scope scope(variables.declarations(), family::replaying(member->draw.picks));
+    family::Scope scope(variables().declarations(), family::replaying(member->draw.picks));
     scope.resolve();
-    Drawn drawn{nullptr, family::integers_in(scope, variables.declarations()), member->variables};
+    Drawn drawn{nullptr, family::integers_in(scope, variables().declarations()), member->variables};
     if (consumers_) {
       const probes::Recipe chosen = consumers_->recipes().at(recipe);
       drawn.specimen = std::make_shared<probes::ProbeCase>(*consumers_, probes::ProbeDraw{*member, chosen});
@@ -77,13 +79,19 @@ class Description {
         drawn.text +=
             (drawn.text.empty() ? "probe=" : ", probe=") + std::string(probes::kProbeNames[std::size_t(chosen.kind)]);
     } else {
-      drawn.specimen = read_specimen(member->made);
+      drawn.specimen = quantizers_ ? quantizers_->make(*member) : read_specimen(member->made);
     }
     return drawn;
   }
 
  private:
-  std::shared_ptr<const Specimen> only_;  // One of these three.
+  const family::Template& variables() const {
+    if (consumers_) return consumers_->variables();
+    return quantizers_ ? quantizers_->variables() : reads_.value();
+  }
+
+  std::shared_ptr<const Specimen> only_;  // One of these four.
+  std::optional<quantizers::Quantizers> quantizers_;
   std::optional<family::Template> reads_;
   std::optional<probes::ConsumerFamily> consumers_;
 };

@@ -3,7 +3,7 @@
 import pytest
 import torch
 import torch.nn.functional as F
-from kernels import double
+from small_kernels import double
 
 import tile_verify
 

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from kernels import double
+from small_kernels import double
 
 import tile_verify
 
@@ -14,7 +14,7 @@ def test_an_element_is_followed_through_two_launches():
         double[(2,)](source, middle, 40)
         double[(2,)](middle, target, 40)
         text = tile_verify.origin_of(target, 35)
-    assert "source byte 140 at kernels.py:" in text
+    assert "source byte 140 at small_kernels.py:" in text
     assert "= 70 at" in text and "= 140 at" in text
     assert "block (1, 0, 0) thread (3, 0, 0)" in text
     assert torch.equal(target, 4 * source)

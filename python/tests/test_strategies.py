@@ -118,3 +118,40 @@ def test_a_matmul_passes_and_the_reference_is_numpys(case):
     case.check(product.astype(np.float16))
     with pytest.raises(tile_verify.WrongValues):
         case.check((product + 2 * case.bound() + np.abs(product) / 64 + 1).astype(np.float16))
+
+
+INT8_ROWS = {
+    "variables": {"n": {"min": 1, "max": 4}},
+    "space": [["n", "n"], ["k", 32]],
+    "buffers": {"x": {"role": "data", "values": "finite"}},
+    "operand": {"format": "f16", "buffer": "x"},
+    "output": {"format": "grouped", "type": "i8", "group": 32},
+}
+
+
+def quantize_rows(case, rounding):
+    x = case.tensors("cpu").x.float()
+    scales = x.abs().amax(1, keepdim=True) / 127
+    case.check(rounding(x / scales).nan_to_num().to(torch.int8), scales)
+
+
+@given(strategies.cases(INT8_ROWS))
+def test_a_quantizer_is_held_to_its_recipe(case):
+    quantize_rows(case, torch.round)
+    case.check(case.expected(), case.expected("scales"))
+
+
+def test_a_quantizer_that_truncates_fails():
+    with pytest.raises(tile_verify.WrongValues):
+        given(strategies.cases(INT8_ROWS))(lambda case: quantize_rows(case, torch.trunc))()
+
+
+@given(st.data())
+def test_several_outputs_need_no_kernel(data):
+    outputs = {name: {"operand": {"format": "f32", "buffer": name + "_in"}} for name in "kv"}
+    family = {"space": [["i", 8]], "buffers": {name + "_in": {"role": "data"} for name in "kv"}, "outputs": outputs}
+    case = data.draw(strategies.cases(family))
+    t = case.arrays()
+    case.check(t.k_in, t.v_in)
+    with pytest.raises(tile_verify.WrongValues):
+        case.check(t.k_in, t.v)

@@ -12,7 +12,7 @@ import pytest
 import torch
 import triton
 import triton.language as tl
-from kernels import double, spin
+from small_kernels import double, spin
 from triton.backends.nvidia.compiler import CUDABackend
 from triton.tools.tensor_descriptor import TensorDescriptor
 
@@ -30,7 +30,7 @@ def test_a_fault_names_both_lines_and_the_argument():
     (fault,) = caught.value.faults
     kernel_line = inspect.getsourcelines(double.fn)[1] + 3
     assert (fault.kind, fault.kernel, fault.buffer) == ("stray write", "double", "target")
-    assert fault.source == f"kernels.py:{kernel_line}"
+    assert fault.source == f"small_kernels.py:{kernel_line}"
     assert f"{__file__}:{overrun.__code__.co_firstlineno + 1}" in str(caught.value)
 
 

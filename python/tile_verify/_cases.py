@@ -109,7 +109,7 @@ class Case:
         return names.index(name) if name is not None else 0
 
     def expected(self, output: str | None = None) -> npt.NDArray[Any]:
-        """A read's exact output, or a consumer's reference as float64."""
+        """A read's or a quantizer's exact output, or a consumer's reference as float64."""
         specimen, number = self._drawn.specimen, self._output_number(output)
         array = specimen.outputs()[number]
         if references := specimen.references():
@@ -170,7 +170,7 @@ def formats() -> list[str]:
 
 def decode(format: str, data: Any, shape: Sequence[int], **parts: Any) -> npt.NDArray[np.float32]:
     """The values of a named format. `parts` are its other buffers, such as `scales`, and options, such as `group`."""
-    options = {key: value for key, value in parts.items() if key in ("group", "type", "scale_type", "swizzled_scales")}
+    options = {key: value for key, value in parts.items() if key in ("group", "type", "bits", "scale_type", "swizzled_scales")}
     buffers = {key: value for key, value in parts.items() if key not in options}
     description = {
         "space": [[f"axis{number}", extent] for number, extent in enumerate(shape)],

@@ -133,7 +133,6 @@ void check_output(const Case& c) {
 
 void check_outputs_together(const Case& c) {
   const Path path{"outputs"};
-  if (!c.kernel) refuse(Refusal::Malformed, path, "the built-in kernels have one 'output'; these need a 'kernel'");
   if (output_count(c) > limits::kOutputs)
     refuse(Refusal::TooLarge, path, "{} outputs; the limit is {}", output_count(c), limits::kOutputs);
   for (std::size_t i = 0; i < output_count(c); ++i) {

@@ -18,6 +18,7 @@ class QuantizerCase : public Specimen {
   const encoding::Quantizer& quantizer() const { return encoding_.quantizer(); }
   const family::Member& member() const { return member_; }
   const family::Integers& variables() const { return variables_; }
+  Bytes expected_bytes(std::size_t output) const;  // One of the results that pass.
 
   workload::CaseWorkload workload() const override;
   const Contract& contract() const override { return quantizer().source.contract; }
@@ -53,9 +54,10 @@ class Quantizers : public Subject {
   std::shared_ptr<const Specimen> draw(std::uint64_t seed, Index index) const override;
   FailureReport examine(const Failed& failed, const Runner& runner, const Interrupted& interrupted) const override;
 
- private:
+  const family::Template& variables() const { return template_; }
   std::shared_ptr<const QuantizerCase> make(const family::Member& member) const;
 
+ private:
   family::Template template_;
   bool is_one_case_ = false;
 };
