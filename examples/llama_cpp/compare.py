@@ -64,7 +64,9 @@ def same_text(setup: Setup) -> bool:
     """Rounding decides a near tie, so the texts may part where the logits agree."""
     wanted, got = setup.text(on_gpu=False), setup.text(on_gpu=True)
     print(f"CPU {wanted!r}, CUDA {got!r}")
-    return wanted != "" and (got == wanted or close_logits(setup, PROMPT + os.path.commonprefix([wanted, got]).rstrip()))
+    return wanted != "" and (
+        got == wanted or close_logits(setup, PROMPT + os.path.commonprefix([wanted, got]).rstrip())
+    )
 
 
 def main() -> int:

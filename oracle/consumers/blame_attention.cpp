@@ -135,11 +135,13 @@ class AttentionRow {
   Blame far_scores() const {
     const bool lost = row_.is_zero() || (row_.has_nan() && !masked_nan(true) && !masked_nan(false));
     if (own_.top > kFarScore && row_.has_nan() && lost)
-      return {"large scores", fmt::format("a score of {:g} overflowed: the maximum was not subtracted", own_.top)};
+      return {
+          "large scores",
+          fmt::format("a score of {:g} overflowed: the maximum was not subtracted, or a type is too narrow", own_.top)};
     if (own_.top > -kFarScore || !lost) return {};
     return {"low scores", fmt::format("the row's highest score is {:g}, and its weight was lost: something higher "
-                                      "entered the maximum, such as a finite stand-in for minus infinity",
-                                      own_.top)};
+                                      "entered the maximum, such as a finite stand-in for minus infinity{}",
+                                      own_.top, row_.has_nan() ? ", or a product overflowed its type" : "")};
   }
 
   Blame leaked_nan() const {

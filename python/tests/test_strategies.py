@@ -7,6 +7,7 @@ import triton
 import triton.language as tl
 from hypothesis import find, given, settings
 from hypothesis import strategies as st
+from hypothesis.errors import Unsatisfiable
 
 import tile_verify
 from tile_verify import strategies
@@ -155,3 +156,15 @@ def test_several_outputs_need_no_kernel(data):
     case.check(t.k_in, t.v_in)
     with pytest.raises(tile_verify.WrongValues):
         case.check(t.k_in, t.v)
+
+
+def test_a_draw_that_judges_nothing_is_discarded_unless_all_do():
+    def check_lengths(lengths):
+        operand = {"format": "f32", "buffer": "x", "window": [{"axis": "i", "until": "length"}]}
+        family = {"variables": {"length": lengths}, "space": [["i", 4]], "buffers": {"x": {"role": "data"}}}
+        drawn = strategies.cases({**family, "operand": operand, "output": {"masked": "untouched"}})
+        given(drawn)(lambda case: case.check(case.expected()))()
+
+    check_lengths([0, 2])
+    with pytest.raises(Unsatisfiable):
+        check_lengths([0])

@@ -4,7 +4,7 @@ import html
 import json
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -63,6 +63,9 @@ def _with_arrays(description: Description, arrays: Mapping[str, Any], folder: Pa
 class Case:
     """One case: a file, or a dict of the same keys. `arrays` become its buffers, by name."""
 
+    # A strategy's case that judges nothing is only a poor draw, and Hypothesis complains if all are.
+    _discard: Callable[[], None] | None = None
+
     def __init__(self, description: Description, /, **arrays: Any) -> None:
         with tempfile.TemporaryDirectory() as folder:
             opened = open_description(_with_arrays(description, arrays, Path(folder)) if arrays else description)
@@ -72,9 +75,9 @@ class Case:
         self._drawn = drawn
 
     @classmethod
-    def _of(cls, drawn: _native.Drawn) -> "Case":
+    def _of(cls, drawn: _native.Drawn, discard: Callable[[], None]) -> "Case":
         case = cls.__new__(cls)
-        case._drawn = drawn
+        case._drawn, case._discard = drawn, discard
         return case
 
     def __repr__(self) -> str:
@@ -148,6 +151,8 @@ class Case:
             error.cause = cause
             raise error
         if not passed:
+            if self._discard:
+                self._discard()
             raise scopes.NoVerdict(report.rstrip())
 
     def explain(self, *cell: int) -> str:
@@ -170,7 +175,9 @@ def formats() -> list[str]:
 
 def decode(format: str, data: Any, shape: Sequence[int], **parts: Any) -> npt.NDArray[np.float32]:
     """The values of a named format. `parts` are its other buffers, such as `scales`, and options, such as `group`."""
-    options = {key: value for key, value in parts.items() if key in ("group", "type", "bits", "scale_type", "swizzled_scales")}
+    options = {
+        key: value for key, value in parts.items() if key in ("group", "type", "bits", "scale_type", "swizzled_scales")
+    }
     buffers = {key: value for key, value in parts.items() if key not in options}
     description = {
         "space": [[f"axis{number}", extent] for number, extent in enumerate(shape)],

@@ -7,7 +7,7 @@ A size is an integer, a `range`, a list of choices, or an expression over the ot
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hypothesis import reject
+from hypothesis import currently_in_test_context, reject
 from hypothesis import strategies as st
 
 from . import _native
@@ -18,6 +18,11 @@ Size = int | str | Sequence[int]
 Keys = dict[str, Any]
 
 _DATA = {"role": "data"}
+
+
+def _discard() -> None:
+    if currently_in_test_context():
+        reject()
 
 
 def _drawn_from(description: _native.Description) -> st.SearchStrategy[Case]:
@@ -32,13 +37,13 @@ def _drawn_from(description: _native.Description) -> st.SearchStrategy[Case]:
         drawn = description.draw(choose, draw(st.integers(0, 2**32 - 1)), is_plain, recipe)
         if drawn is None:
             reject()
-        return Case._of(drawn)
+        return Case._of(drawn, _discard)
 
     return cases()
 
 
 def cases(description: Description) -> st.SearchStrategy[Case]:
-    """Those of a family or a consumer: a file, or a dict of the same keys."""
+    """Those of a family, a consumer or a quantizer: a file, or a dict of the same keys."""
     return _drawn_from(open_description(description))
 
 
