@@ -96,18 +96,11 @@ def pocl(bench: Bench) -> Iterator[Row]:
 
 
 def oclgrind(bench: Bench) -> Iterator[Row]:
-    for work in works(bench.is_quick):
-        # A sixteenth of the grid, since Oclgrind would take minutes.
-        x, y, _ = work.grid
-        grid = (max(x // 16, 1), 1, 1) if y == 1 else (x, y // 16, 1)
-        values = work.output_values * grid[0] * grid[1] // (x * y)
-        if work.entry == "matmul" and bench.is_quick:
-            continue
-        ours, theirs = both(bench, replace(work, grid=grid, output_values=values), OCLGRIND, repeats=1)
-        peer = f"Oclgrind {milliseconds(theirs)}"
-        yield Row(
-            f"A sixteenth of {work.title}", milliseconds(ours), peer, theirs / ours, "1,000x", theirs >= 1e3 * ours
-        )
+    """One row of the matmul's blocks, since all would take minutes. Oclgrind cannot run the gather's `freeze`."""
+    work = works(is_quick=True)[0]
+    ours, theirs = both(bench, work, OCLGRIND, repeats=1)
+    peer = f"Oclgrind {milliseconds(theirs)}"
+    yield Row(f"A sixteenth of {work.title}", milliseconds(ours), peer, theirs / ours, "1,000x", theirs >= 1e3 * ours)
 
 
 def scaling(bench: Bench) -> Iterator[Row]:
