@@ -26,7 +26,7 @@ def outcomes(report):
 
 @pytest.mark.parametrize("gpu", ["", "=sm_90", "=sm_100"])
 def test_each_kernel_gets_its_verdict(gpu, tmp_path):
-    run = run_pytest(f"--tile-verify{gpu}", "small_kernels.py", f"--junitxml={tmp_path}/report.xml")
+    run = run_pytest(f"--tile-verify{gpu}", "kernels.py", f"--junitxml={tmp_path}/report.xml")
     assert run.returncode == 1, run.stdout + run.stderr
     found = outcomes(tmp_path / "report.xml")
     assert len(found) == 9
