@@ -88,10 +88,12 @@ std::vector<Row> numbered_rows(std::size_t count, Row (*values)(std::uint64_t nu
 }
 
 std::string module_header(std::string_view target) {
-  return fmt::format(".version {}\n.target {}\n.address_size 64\n", target.ends_with('a') ? "8.8" : "8.4", target);
+  return fmt::format(".version {}\n.target {}\n.address_size 64\n", target == "sm_80" ? "8.5" : "8.8", target);
 }
 
-std::string Snippet::target() const { return fmt::format("sm_{}{}", architecture, architecture >= 100 ? "a" : ""); }
+std::string Snippet::target() const {
+  return fmt::format("sm_{}{}", architecture, architecture >= 100 || needs_a_warpgroup ? "a" : "");
+}
 std::string Snippet::module() const { return module_header(target()) + kernel("snippet"); }
 
 std::string Snippet::kernel(std::string_view name) const {

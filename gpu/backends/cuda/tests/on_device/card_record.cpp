@@ -45,8 +45,10 @@ ptx::snippets::Snippets snippets_for(int architecture) {
 Words simulated_results(const Snippet& snippet) {
   const std::vector<Row> rows = snippet.rows();
   Words results(rows.size());
-  launch_ptx(snippet.module(), "snippet", {{static_cast<std::uint32_t>(rows.size() / 32)}, {32}},
-             {ptx_input(rows), ptx_output(results)});
+  const auto blocks = static_cast<std::uint32_t>(rows.size() / snippet.block());
+  const PtxResult result =
+      launch_ptx(snippet.module(), "snippet", {{blocks}, {snippet.block()}}, {ptx_input(rows), ptx_output(results)});
+  if (!result.faults.empty()) throw std::runtime_error(result.faults[0].detail + " in " + snippet.body);
   return results;
 }
 

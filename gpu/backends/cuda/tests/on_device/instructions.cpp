@@ -17,8 +17,6 @@ namespace {
 using ptx::snippets::Row;
 using ptx::snippets::Snippet;
 
-constexpr std::uint32_t kWarp = 32;
-
 struct Tally {
   int same = 0;
   int different = 0;
@@ -39,8 +37,8 @@ JobResult run_on_gpu(Gpu& gpu, const Snippet& snippet, const std::vector<Row>& r
   const BufferId input = work.add({{"rows", StoredBytes::owning(bytes_of(rows))}});
   const BufferId output =
       work.add({writable_buffer("results", 8 * std::ssize(rows), Initial::Unwritten), workload::Returned::Whole});
-  const UserKernel kernel{.grid = {std::ssize(rows) / kWarp, 1, 1},
-                          .block = {kWarp, 1, 1},
+  const UserKernel kernel{.grid = {std::ssize(rows) / snippet.block(), 1, 1},
+                          .block = {snippet.block(), 1, 1},
                           .arguments = {BufferArgument{input}, BufferArgument{output}}};
   add_launches(work, kernel, {}, 0);
   const Job job(work, {{module, module->function("snippet")}});

@@ -30,10 +30,12 @@ struct Snippet {
   int architecture = 80;             // The least that has it. 100 stands for sm_100a.
   int host_rounding = FE_TONEAREST;  // While the reference runs.
   bool needs_whole_warps = false;
-  bool is_approximate = false;  // The reference is what the executor gives; a GPU's low bits differ.
+  bool needs_a_warpgroup = false;  // And so sm_90a.
+  bool is_approximate = false;     // The reference is what the executor gives; a GPU's low bits differ.
   std::vector<Row> (*own_rows)() = nullptr;
 
   std::string target() const;  // Such as "sm_80".
+  std::uint32_t block() const { return needs_a_warpgroup ? 128 : 32; }
   // A kernel of that name, with two parameters: the rows, and a u64 result for each. Launch a thread for each row.
   std::string kernel(std::string_view name) const;
   std::string module() const;     // Its entry is "snippet".
