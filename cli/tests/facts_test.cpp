@@ -30,6 +30,31 @@ TEST_CASE_METHOD(CliWithDefect, "a sum's report and picture show what is missing
              Contains(": expected, and not read</title>") && Contains(": read more often than the others</title>"));
 }
 
+TEST_CASE_METHOD(CliWithDefect, "a report quotes the line that made a wrong address, or that turned a thread away") {
+  CHECK_THAT(report_on("families/scatter_by_slot", "blockIdx.x * key_stride;", "blockIdx.x * cache.head_size;"),
+             Contains("  index     scatter_by_slot.cu:22   const uint16_t* row"));
+  CHECK_THAT(report_on("families/scatter_by_slot", "slot < 0", "slot <= 0"),
+             Contains("  guard     scatter_by_slot.cu:20   if (slot <= 0)"));
+  CHECK_THAT(report_on("families/dequant_q4_k", "index >= num_blocks", "index > num_blocks"),
+             Contains("  guard     dequant_q4_k.cu:27"));
+  CHECK_THAT(report_on("attention/split_kv", "(length + gridDim.z - 1) /", "length /"),
+             Contains("  guard     split_kv.cu:15"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "a wrong log-sum-exp is followed like any other output") {
+  CHECK_THAT(report_on("attention/prefill", "top + __logf(sum)", "top"),
+             Contains("\n  lse[") && Contains("  path      prefill.cu:44"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "the summary says what the record shows, where a guess would say less or otherwise") {
+  CHECK_THAT(report_on("families/dequant_q4_k", "super.y * six", "super.x * six"),
+             Contains("likely    the bias's scale at weights byte 2 did not affect the result"));
+  CHECK_THAT(report_on("families/dequant_awq", "word >> 4 * i & 0x000F000F", "word >> 4 * (3 - i) & 0x000F000F"),
+             Contains("and other bits of that load took its place"));
+  CHECK_THAT(report_on("attention/split_kv", "token < end;", "token < end - 1;"),
+             Contains("likely    v at b=0; s=0; h=0; d=0 did not affect the result"));
+}
+
 TEST_CASE_METHOD(CliWithDefect, "a routed matmul's report names the weight that was read") {
   CHECK_THAT(report_on("matmul/routed", "weights[choice];", "weights[0];"), Contains("missing   weights at"));
 }

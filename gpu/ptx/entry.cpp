@@ -117,12 +117,15 @@ bool fits(const ArgumentValue& argument, const Declaration& parameter) {
 
 std::string plain_name(std::string_view mangled) {
   std::string name = demangled(mangled);
-  if (!name.ends_with(')')) return name;
-  int depth = 0;
-  do {
-    depth += (name.back() == ')' ? 1 : 0) - (name.back() == '(' ? 1 : 0);
-    name.pop_back();
-  } while (depth > 0 && !name.empty());
+  // A function's own variable is "f(int)::x".
+  const std::size_t last = name.ends_with(')') ? name.size() - 1 : name.rfind(")::");
+  if (last == std::string::npos || name.substr(0, last).ends_with("(anonymous namespace")) return name;
+  std::size_t first = last;
+  for (int depth = 1; depth > 0 && first > 0;) {
+    --first;
+    depth += (name[first] == ')' ? 1 : 0) - (name[first] == '(' ? 1 : 0);
+  }
+  name.erase(first, last + 1 - first);
   return without_hidden_scopes(name.starts_with("void ") ? name.substr(5) : name);
 }
 

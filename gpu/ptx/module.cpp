@@ -1,5 +1,8 @@
 #include "ptx/module.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include <limits>
 
 namespace tile_verify::ptx {
@@ -49,6 +52,14 @@ void parse_tuning(Lexer& lexer, Function& function) {
   }
 }
 
+// It is a constructor or operator=, and takes one reference to a type that its own name has mentioned.
+bool is_name_of_a_copy(std::string_view name) {
+  const std::size_t type = name.rfind('S', name.size() - 2);
+  if (!name.ends_with('_') || type == std::string_view::npos || name.size() - type > 4) return false;
+  return std::ranges::any_of(std::array{"C1ERK", "C2ERK", "aSERK", "C1EO", "C2EO", "aSEO"},
+                             [&](std::string_view kind) { return name.substr(0, type).ends_with(kind); });
+}
+
 }  // namespace
 
 Function parse_prototype(Lexer& lexer) {
@@ -88,7 +99,7 @@ void Module::parse_statement(Lexer& lexer) {
   } else if (directive == "file") {
     parse_file(lexer);
   } else if (directive == "section") {
-    lexer.take();
+    if (lexer.take().text == ".debug_str") find_copies(lexer);
     lexer.skip_braces();
   } else if (directive == "pragma" || directive == "alias") {
     lexer.skip_past(";");
@@ -128,6 +139,22 @@ void Module::parse_file(Lexer& lexer) {
   path.remove_suffix(1);
   files_[number] = path.substr(path.find_last_of("/\\\"") + 1);
   while (lexer.take(",")) lexer.literal();
+}
+
+// The section holds labels, each with the bytes of a mangled name.
+void Module::find_copies(Lexer lexer) {
+  std::string_view label;
+  std::string name;
+  while (lexer.peek().kind != TokenKind::End && !lexer.take("}")) {
+    if (lexer.peek().kind != TokenKind::Number) {
+      const Token token = lexer.take();
+      if (token.kind == TokenKind::Word) label = token.text;
+    } else if (const auto byte = static_cast<char>(lexer.literal().bits); byte != 0) {
+      name += byte;
+    } else if (is_name_of_a_copy(std::exchange(name, {}))) {
+      copies_.insert(label);
+    }
+  }
 }
 
 const Function* Module::function(std::string_view name) const {

@@ -62,12 +62,35 @@ std::vector<Ingredient> ingredients_of(const ConsumerCase& c, const Attention& a
   return {v, k, q};
 }
 
-// A guess that terms were left out or swapped needs bits to be missing; a guess of anything else needs none to be.
-bool bears_out(const diagnosis::Facts& facts, std::string_view cause) {
-  const auto is = [&](std::string_view start) { return cause.starts_with(start); };
-  if (is("missing")) return true;  // A term may also be read, and given no weight.
-  if (is("another") || is("foreign") || is("stale")) return facts.lacks || facts.has_extra;
-  return !facts.lacks;
+// A log-sum-exp is made of what its row is, but for the values.
+std::vector<Ingredient> ingredients_of_lse(const ConsumerCase& c, const Reference& reference, Index element) {
+  const auto& attention = std::get<Attention>(c.operation);
+  Index row = 0;
+  while (lse_place(attention, reference.space, row) != element) ++row;
+  std::vector<Ingredient> all = ingredients_of(c, attention, row * AttentionShape(attention).value_size);
+  std::erase_if(all, [](const Ingredient& each) { return each.name == "v"; });
+  return all;
+}
+
+// The guess in the last line was made from the output alone. It keeps its name only if the facts allow it.
+void hold_to(const diagnosis::Facts& facts, Diagnosis& found) {
+  const auto is = [&](std::initializer_list<std::string_view> starts) {
+    return std::ranges::any_of(starts, [&](std::string_view start) { return found.cause.starts_with(start); });
+  };
+  std::string& likely = found.lines.back().text;
+  const bool reads_rightly = facts.summary.empty();
+  bool holds = !found.cause.empty() && !facts.lacks;
+  if (is({"another", "foreign", "stale"})) holds = facts.lacks || facts.has_extra;
+  if (is({"masked", "NaN"})) holds = holds && facts.has_extra;
+  // A term may also be read, and given no weight.
+  if (is({"missing"})) holds = facts.lacks ? !is({"missing sink"}) : reads_rightly;
+  if (!holds) found.cause.clear();
+  // A probe shows only those terms that it gives a weight, and the record shows them all.
+  if (!holds || (is({"missing", "another"}) && !reads_rightly)) {
+    likely = reads_rightly ? "no single cause found" : facts.summary + facts.other_reading;
+  } else if (reads_rightly && is({"missing", "repeated", "scaled", "zero lanes", "large", "low"})) {
+    likely = "the right bytes were read, and the result is as if " + likely;
+  }
 }
 
 }  // namespace
@@ -82,17 +105,15 @@ diagnosis::Explanation diagnose_with(const diagnosis::TracedRun& traced_run, con
     diagnosis::add_lines(found, traced_run.address_lines(*fault, operands));
     return {found};
   }
-  const std::optional<Index> element = first_wrong_element(c, reference, observed);
-  if (!element) return {found};
-  const std::vector<Ingredient> ingredients =
-      std::visit([&](const auto& operation) { return ingredients_of(c, operation, *element); }, c.operation);
-  diagnosis::Facts facts = traced_run.facts_of(0, *element, element_bytes(c.output), ingredients);
+  const std::optional<WrongElement> wrong = first_wrong_element(c, reference, observed);
+  if (!wrong) return {found};
+  const Index element = wrong->element;
+  const auto of_output = [&](const auto& operation) { return ingredients_of(c, operation, element); };
+  diagnosis::Facts facts =
+      wrong->is_lse ? traced_run.facts_of(1, element, sizeof(float), ingredients_of_lse(c, reference, element))
+                    : traced_run.facts_of(0, element, element_bytes(c.output), std::visit(of_output, c.operation));
   diagnosis::add_lines(found, facts.lines);
-  if (facts.is_known && facts.is_stored && !bears_out(facts, found.cause)) {
-    found.cause.clear();
-    found.lines.back().text = "no single cause found";
-  }
-  if (found.cause.empty() && !facts.summary.empty()) found.lines.back().text = facts.summary;
+  if (facts.is_known && facts.is_stored) hold_to(facts, found);
   return {std::move(found), std::move(facts.bytes)};
 }
 

@@ -118,10 +118,13 @@ std::vector<double> output_values(OutputType type, const Reference& reference, s
   return values;
 }
 
-std::optional<Index> first_wrong_element(const ConsumerCase& c, const Reference& reference, const Observed& observed) {
+std::optional<WrongElement> first_wrong_element(const ConsumerCase& c, const Reference& reference,
+                                                const Observed& observed) {
   const std::vector<Index> wrong =
       wrong_among(c.output, reference, output_values(c.output, reference, bytes_of_output(observed, 0)));
-  return wrong.empty() ? std::nullopt : std::optional(wrong[0]);
+  if (!wrong.empty()) return WrongElement{wrong[0]};
+  const LseResult lse(reference, observed);
+  return lse.wrong.empty() ? std::nullopt : std::optional(WrongElement{lse.wrong[0], /*is_lse=*/true});
 }
 
 Bytes output_bytes(OutputType type, std::span<const double> values) {

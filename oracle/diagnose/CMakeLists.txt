@@ -1,7 +1,8 @@
 tile_verify_library(diagnose
   SOURCES cause.cpp diagnose.cpp explain.cpp words.cpp
     accesses/accesses.cpp accesses/strays.cpp accesses/wrapped_stores.cpp
-    facts/compare_reads.cpp facts/difference.cpp facts/places.cpp facts/read_facts.cpp facts/traced_run.cpp
+    facts/compare_reads.cpp facts/difference.cpp facts/places.cpp facts/read_facts.cpp facts/source_lines.cpp
+    facts/traced_run.cpp
     hypotheses/addresses.cpp hypotheses/arithmetic.cpp hypotheses/codes.cpp hypotheses/fields.cpp
     hypotheses/hypothesis.cpp hypotheses/masks.cpp hypotheses/overhang.cpp hypotheses/pages.cpp hypotheses/sides.cpp
     hypotheses/source.cpp hypotheses/stores.cpp

@@ -75,7 +75,7 @@ Finding choose(Suspects suspects) {
   }
   if (best == suspects.end()) return {.text = "so few distinct values could fit by chance: " + joined(names, ", or ")};
   if (names.size() > 1) return {.text = "these fit equally well: " + joined(names, ", or ")};
-  return {best->cause, best->text};
+  return {best->cause, best->text + (best->mechanism.empty() ? "" : ", as if " + best->mechanism)};
 }
 
 void cross_examine(Suspects& suspects, const Suspects& elsewhere) {

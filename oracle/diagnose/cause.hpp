@@ -72,7 +72,8 @@ struct Suspect {
   Cause cause{};
   std::string text;
   Depth depth = Depth::Mechanism;
-  double odds = 32;  // Against chance, in bits. A whole trace or a very address needs no finer count.
+  double odds = 32;       // Against chance, in bits. A whole trace or a very address needs no finer count.
+  std::string mechanism;  // A slip that would have that effect. Others may too.
 
   // 32 times likelier than chance.
   bool is_convincing() const { return odds >= 5; }

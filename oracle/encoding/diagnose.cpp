@@ -51,7 +51,7 @@ class Doctor {
     Likely likely = wrong_.empty() ? only_strays() : cause();
     // The other causes take it that the right values were read.
     if (!facts.summary.empty() && likely.cause != "another place" && likely.cause != "swapped nibbles")
-      likely = {"", facts.summary};
+      likely = {"", facts.summary + facts.other_reading};
     found.lines.push_back({"likely", likely.text.empty() ? "no single cause found" : likely.text});
     found.cause = likely.cause;
     return {std::move(found), std::move(facts.bytes)};

@@ -129,7 +129,9 @@ class BodyReader {
     const Position position = read_position();
     const SourceLine here{position[0], position[1]};
     SourceLine own = here;
+    bool is_copy = false;
     if (lexer_.take(",")) {
+      is_copy = lexer_.take("function_name") && builder_.program().module->names_a_copy(lexer_.peek().text);
       lexer_.skip_past("inlined_at");
       const Position call = read_position();
       const auto outer = own_lines_.find(call);
@@ -137,7 +139,7 @@ class BodyReader {
     } else if (caller_ && caller_->site_.own.line != 0) {
       own = caller_->site_.own;
     }
-    if (own.file == here.file && here.line != 0) own = here;
+    if (own.file == here.file && here.line != 0 && !is_copy) own = here;
     own_lines_[position] = own;
     if (here.line == 0) return;
     site_.own = own;

@@ -28,6 +28,16 @@ Bits used_bits(const Provenance& provenance) {
   return used;
 }
 
+using Sources = std::vector<std::string>;
+
+Sources named(const Provenance& provenance, const Provenance::Lines& lines) {
+  Sources sources;
+  for (std::size_t i = 0; i < provenance.sources.size(); ++i) {
+    if (lines[i]) sources.push_back(provenance.sources[i]);
+  }
+  return sources;
+}
+
 TEST_CASE("a value is followed to the very bits that it was made from") {
   CHECK(used_bits(traced({"ld.v2.u32 {x, y}, [in+8]; bfe.u32 x, y, 12, 4; cvt.rn.f32.u32 x, x; st.u32 [out], x;"})) ==
         Bits{{13, 0xF0}});
@@ -45,9 +55,26 @@ TEST_CASE("a value is followed through shuffles, asynchronous copies and earlier
               "\n\n\nld.u32 x, [mine+68]; add.u32 x, x, 100;\nst.u32 [mine], x;"},
              8);
   CHECK(used_bits(found) == Bits{{4 * (1 ^ 5) + 1, 0xFF}});
-  CHECK(found.path == std::vector<std::string>{"PTX:10", "PTX:11", "PTX:12", "PTX:13", "PTX:14"});
+  CHECK(named(found, found.path) == Sources{"PTX:10", "PTX:11", "PTX:12", "PTX:13", "PTX:14"});
   CHECK(found.last_steps.back().text == "add.u32(17, 100) = 117");
   CHECK(found.store->source == "PTX:14");
+}
+
+TEST_CASE("the lines of an address, of a choice and of a guard are kept apart from the value's") {
+  const Provenance found =
+      traced({"add.u32 y, t, 8;\n"
+              "cvt.u64.u32 w, y; add.u64 w, w, in;\n"
+              "setp.lt.u32 p, t, 5;\n"
+              "@!p bra past;\n"
+              "ld.u8 x, [w];\n"
+              "past: setp.eq.u32 q, t, 0;\n"
+              "selp.b32 x, x, 7, q; st.u32 [out], x;"});
+  CHECK(named(found, found.path) == Sources{"PTX:14", "PTX:16"});
+  CHECK(named(found, found.loads.at(0).address) == Sources{"PTX:8", "PTX:10", "PTX:11"});
+  CHECK(named(found, found.choices) == Sources{"PTX:8", "PTX:15"});
+  REQUIRE(found.guards.size() == 2);
+  for (const Provenance::Guard& guard : found.guards)
+    CHECK(named(found, guard.lines) == (guard.is_of_stores ? Sources{} : Sources{"PTX:8", "PTX:12"}));
 }
 
 TEST_CASE("a load knows the loads that made its address, and a step of it that wrapped") {

@@ -53,6 +53,19 @@ TEST_CASE("a fault in inlined code points at the kernel's own file") {
   CHECK(run.faults.at(0).detail == "trap from theirs.h:40");
 }
 
+TEST_CASE("a fault in a struct's copy points at the copy, and not at the struct") {
+  const auto source_in = [](const std::string& mangled) {
+    std::string section = R"(.file 1 "mine.cu" .section .debug_str { $f: .b8 )";
+    for (const char c : mangled) section += std::to_string(int{c}) + ",";
+    return run_lines(".loc 1 7 2\n.loc 1 3 1, function_name $f, inlined_at 1 7 2\ntrap;", {}, section + "0 }")
+        .faults.at(0)
+        .source;
+  };
+  CHECK(source_in("_ZN3awq5EightC1ERKS0_") == "mine.cu:7");
+  CHECK(source_in("_ZN5EightaSEOS_") == "mine.cu:7");
+  CHECK(source_in("_ZN5Eight3addERKS_") == "mine.cu:3");
+}
+
 TEST_CASE("malformed PTX is refused with its line") {
   CHECK(refusal_of<BadInput>("add.u32 x, y;") == "k.ptx:10: add.u32 takes 3 operands, not 2");
   CHECK(refusal_of<BadInput>("\nmov.u32 x, nobody;") == "k.ptx:11: nobody is not declared");

@@ -1,4 +1,6 @@
 // Walks the graph back from one value, bit by bit, and sums up what it finds.
+#include "trace/guards.hpp"
+#include "trace/lines_behind.hpp"
 #include "trace/steps.hpp"
 
 #include <ranges>
@@ -9,17 +11,48 @@ namespace {
 constexpr std::size_t kMostStepsShown = 8;
 constexpr std::size_t kMostIndices = 2;
 
+ThreadId thread_of(const Tracer::TracedLaunch& launch, Actor actor) {
+  return {position_in(launch.shape.grid, actor.block), position_in(launch.shape.block, actor.thread)};
+}
+
+const simulator::Area* area_at(simulator::AddressSpace& memory, simulator::Address address) {
+  return address < simulator::kAllocationsEnd * 2 ? memory.nearest(address) : nullptr;
+}
+
+// Such as adding 0, or widening. A small case's addresses are full of these.
+bool changes_nothing(const TraceNode& node) {
+  return node.kind == TraceNode::Kind::Compute && (node.value == node.operands[0] || node.value == node.operands[1]);
+}
+
 class Walk {
  public:
   Walk(const Tracer& tracer, simulator::AddressSpace& memory) : tracer_(tracer), memory_(memory) {}
 
   void want(Origin origin, std::uint64_t bits) { want(origin, bits, bits, true); }
 
-  Provenance finish(bool is_address) && {
+  void add_guards(const std::string& buffer, const GuardedAccess& access) {
+    for (const Origin condition : access.conditions) conditions_[{buffer, access.is_store}].insert(condition);
+    conditions_.try_emplace({buffer, access.is_store});
+  }
+
+  // `store` is the node that put the value in memory, or 0.
+  Provenance finish(bool is_address, std::uint32_t store) && {
     go_back();
-    for (auto& [number, reached] : reached_) go_forward(number, reached);
+    const LinesBehind lines(tracer_, nodes_of_interest());
+    found_.sources = lines.sources();
+    for (auto& [number, reached] : reached_) go_forward(number, reached, lines);
+    for (const auto& [access, conditions] : conditions_) {
+      found_.guards.push_back({access.first, access.second});
+      for (const Origin condition : conditions) found_.guards.back().lines |= lines.without_addresses(condition);
+    }
+    if (store != 0) {
+      const TraceNode& node = tracer_.node(store);
+      found_.store = {thread_of(tracer_.launch_of(store), node.actor), source_of(store),
+                      lines.with_addresses(node.inputs[1])};
+    }
     std::vector<std::uint32_t> shown;
     for (const auto& [number, reached] : std::views::reverse(reached_)) {
+      if (is_address && changes_nothing(tracer_.node(number))) continue;
       if (reached.bits == 0 || step_text(tracer_.node(number), opcode_of(number)).empty()) continue;
       found_.has_more_steps = shown.size() == kMostStepsShown;
       if (found_.has_more_steps) break;
@@ -48,6 +81,14 @@ class Walk {
     reached.touched |= touched;
     reached.bits |= bits;
     reached.counts |= counts && bits != 0;
+  }
+
+  std::vector<std::uint32_t> nodes_of_interest() const {
+    std::vector<std::uint32_t> nodes;
+    std::ranges::copy(std::views::keys(reached_), std::back_inserter(nodes));
+    for (const auto& [access, conditions] : conditions_)
+      std::ranges::transform(conditions, std::back_inserter(nodes), node_of);
+    return nodes;
   }
 
   const Program& program_of(std::uint32_t number) const { return tracer_.launch_of(number).kernel.program(); }
@@ -82,7 +123,7 @@ class Walk {
     }
   }
 
-  void go_forward(std::uint32_t number, Reached& reached) {
+  void go_forward(std::uint32_t number, Reached& reached, const LinesBehind& lines) {
     const TraceNode& node = tracer_.node(number);
     const bool is_load = node.kind == TraceNode::Kind::Load;
     for (int input = 0; input < 3; ++input) {
@@ -96,32 +137,32 @@ class Walk {
       if (reached.wrap == 0) reached.wrap = earlier.wrap;
       if (reached.signed_overflow == 0) reached.signed_overflow = earlier.signed_overflow;
     }
-    if (is_load) add_load(number, reached);
+    if (is_load) add_load(number, reached, lines.with_addresses(node.inputs[0]));
     if (node.kind == TraceNode::Kind::Compute && reached.wrap == 0) {
       const Overflow overflow = overflow_of(node, opcode_of(number));
       if (overflow == Overflow::Always) reached.wrap = number;
       if (overflow == Overflow::IfSigned && reached.signed_overflow == 0) reached.signed_overflow = number;
       if (widens_a_negative(node, opcode_of(number))) reached.wrap = reached.signed_overflow;
     }
-    const bool has_line = node.kind != TraceNode::Kind::Bytes && node.kind != TraceNode::Kind::Join;
-    if (!has_line || (!is_load && (reached.bits == 0 || node.kind == TraceNode::Kind::Given))) return;
-    if (!lines_seen_.emplace(&program_of(number), node.actor.site).second) return;
-    if (std::string source = source_of(number); std::ranges::count(found_.path, source) == 0) {
-      found_.path.push_back(std::move(source));
+    if (reached.bits == 0) return;
+    found_.path |= lines.own_line(number);
+    for (int input = 0; input < 3 && node.kind == TraceNode::Kind::Compute; ++input) {
+      if ((node.steering >> input & 1) != 0) found_.choices |= lines.without_addresses(node.inputs[input]);
     }
   }
 
-  void add_load(std::uint32_t number, Reached& reached) {
+  void add_load(std::uint32_t number, Reached& reached, const Provenance::Lines& address_lines) {
     const TraceNode& node = tracer_.node(number);
     const simulator::Address address = node.operands[0];
-    const simulator::Area* area = address < simulator::kAllocationsEnd * 2 ? memory_.nearest(address) : nullptr;
+    const simulator::Area* area = area_at(memory_, address);
     Provenance::Load load{.access = {"parameters", 0, node.size},
                           .value = node.value,
                           .source = source_of(number),
                           .touched_bits = reached.touched & low_bits(std::uint64_t{8} * node.size),
                           .used_bits = reached.bits & low_bits(std::uint64_t{8} * node.size),
                           .counts = reached.counts,
-                          .indices = std::move(reached.loads)};
+                          .indices = std::move(reached.loads),
+                          .address = address_lines};
     if (area)
       load.access = {area->name, static_cast<Index>(address - area->address), node.size,
                      static_cast<Index>(area->size)};
@@ -133,7 +174,7 @@ class Walk {
   const Tracer& tracer_;
   simulator::AddressSpace& memory_;
   std::map<std::uint32_t, Reached> reached_;
-  std::set<std::pair<const Program*, std::uint32_t>> lines_seen_;
+  std::map<std::pair<std::string, bool>, std::set<Origin>> conditions_;  // By a guard's buffer and kind.
   Provenance found_;
 };
 
@@ -148,24 +189,27 @@ Provenance Tracer::of_memory(simulator::Address address, int size, simulator::Ad
     walk.want(written->second, std::uint64_t{0xFF} << 8 * *byte_of(written->second));
     store = std::max(store, node_of(written->second));
   }
-  Provenance found = std::move(walk).finish(/*is_address=*/false);
-  if (store == 0) return found;
-  const TracedLaunch& launch = launch_of(store);
-  const Actor actor = nodes_[store].actor;
-  found.store = {{position_in(launch.shape.grid, actor.block), position_in(launch.shape.block, actor.thread)},
-                 launch.kernel.program().source_of(actor.site)};
-  return found;
+  for (const TracedLaunch& launch : launches_) {
+    for (const GuardedAccess& access : guarded_accesses(launch)) {
+      const auto made = launch.addresses.find(access.site);
+      const simulator::Area* area = made == launch.addresses.end() ? nullptr : area_at(memory, made->second);
+      walk.add_guards(area ? area->name : "", access);
+    }
+  }
+  return std::move(walk).finish(/*is_address=*/false, store);
 }
 
 std::optional<Provenance> Tracer::of_address(const Fault& fault, simulator::AddressSpace& memory) const {
   const TracedLaunch& launch = launches_.back();
   for (const auto& [actor, offset, address] : faults_) {
-    const ThreadId thread{position_in(launch.shape.grid, actor.block), position_in(launch.shape.block, actor.thread)};
-    if (offset != fault.access->offset || thread != fault.thread) continue;
+    if (offset != fault.access->offset || thread_of(launch, actor) != fault.thread) continue;
     if (launch.kernel.program().source_of(actor.site) != fault.source) continue;
     Walk walk(*this, memory);
     walk.want(address, ~std::uint64_t{0});
-    return std::move(walk).finish(/*is_address=*/true);
+    for (const GuardedAccess& access : guarded_accesses(launch)) {
+      if (access.site == actor.site) walk.add_guards(fault.access->buffer, access);
+    }
+    return std::move(walk).finish(/*is_address=*/true, 0);
   }
   return std::nullopt;
 }

@@ -32,6 +32,8 @@ void Tracer::start_launch(const simulator::Kernel& kernel, const Shape& shape) {
 
 void Tracer::start_run() {
   nodes_.resize(launches_.back().first_node);
+  launches_.back().conditions.clear();
+  launches_.back().addresses.clear();
   stores_ = stores_before_launch_;
   addresses_ = {};
   faults_.clear();
@@ -121,6 +123,7 @@ void Tracer::executed(Warp& warp, const Op& op, Mask lanes) {
 }
 
 void Tracer::loaded(Actor actor, const Location& at, Datum& into) {
+  launches_.back().addresses[actor.site] = at.at;
   for (int first = 0; first < at.spot.bytes; first += kChunkBytes) {
     const int size = std::min(at.spot.bytes, kChunkBytes);
     Origin load = Origin::None;
@@ -144,6 +147,7 @@ void Tracer::loaded(Actor actor, const Location& at, Datum& into) {
 }
 
 void Tracer::stored(Actor actor, const Location& at, const Datum& datum) {
+  launches_.back().addresses[actor.site] = at.at;
   for (int first = 0; first < at.spot.bytes; first += kChunkBytes) {
     const int size = std::min(at.spot.bytes, kChunkBytes);
     const Origin store = add({.kind = NodeKind::Store,

@@ -48,6 +48,8 @@ class Tracer {
     std::uint32_t first_node = 0;
     simulator::Kernel kernel;
     Shape shape;
+    std::map<const Op*, Origin> conditions;                 // Of each branch, when it last ran.
+    std::map<std::uint32_t, simulator::Address> addresses;  // One for each site that accessed global memory.
   };
 
   void start_launch(const simulator::Kernel& kernel, const Shape& shape);
@@ -61,6 +63,7 @@ class Tracer {
   Origin join(Origin a, Origin b);
   void note_address(Origin origin, Actor user);
   void note_fault(Actor actor, const Spot& spot);
+  void note_branch(const Op& branch, Origin condition) { launches_.back().conditions[&branch] = condition; }
 
   void compute(Warp& warp, const Op& op, Mask touched);                   // Before the operation.
   [[gnu::noinline]] void executed(Warp& warp, const Op& op, Mask lanes);  // After it.
@@ -74,6 +77,7 @@ class Tracer {
   std::optional<Provenance> of_address(const Fault& fault, simulator::AddressSpace& memory) const;
 
   const TraceNode& node(std::uint32_t number) const { return nodes_[number]; }
+  const std::vector<TracedLaunch>& launches() const { return launches_; }
   const TracedLaunch& launch_of(std::uint32_t number) const;
 
  private:

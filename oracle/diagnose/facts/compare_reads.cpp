@@ -4,6 +4,7 @@
 #include "diagnose/words.hpp"
 #include "explain.hpp"
 #include "facts/difference.hpp"
+#include "facts/source_lines.hpp"
 #include "model/tensor.hpp"
 #include "model/text.hpp"
 #include "support/text.hpp"
@@ -97,7 +98,14 @@ void describe_sets(const Difference& difference, Facts& facts) {
   if (difference.extra.size() > 1) facts.lines.push_back({"extra", list_of(difference.extra)});
 }
 
-std::string summary_of(const Difference& difference, const Fetch* shown, const Provenance& provenance, bool is_sum) {
+// With none of its own values, the cell may hold another's right result.
+bool may_be_misplaced(const Difference& difference) {
+  return std::ranges::any_of(difference.missing, [](const Shortfall& each) {
+    return each.needs[0].role.empty() && each.needs.size() >= each.ingredient->cells.size();
+  });
+}
+
+std::string summary_of(const Difference& difference, const Fetch* shown, bool is_sum) {
   if (difference.missing.empty()) {
     return fmt::format(
         fmt::runtime(shown == difference.repetition ? "{} at {} went in more often than the other terms"
@@ -105,17 +113,29 @@ std::string summary_of(const Difference& difference, const Fetch* shown, const P
         used_bytes_text(*shown), shown->source);
   }
   const Shortfall& missing = difference.missing[0];
-  if (shown == nullptr)
-    return fmt::format("{} played no part{}", missing.name(), is_sum ? " at " + cells_text(missing) : "");
-  const std::string misread = fmt::format("{} was read from the wrong place, at {}", missing.name(), shown->source);
-  if (shown->wrap) return fmt::format("{}: its offset wraps at {}", misread, shown->wrap->source);
-  // With none of its own values, the cell may hold another's right result.
-  const bool may_be_misplaced = std::ranges::any_of(difference.missing, [](const Shortfall& each) {
-    return each.needs[0].role.empty() && each.needs.size() >= each.ingredient->cells.size();
-  });
-  return may_be_misplaced
-             ? fmt::format("{}, or the result was stored in the wrong one, at {}", misread, provenance.store->source)
-             : misread;
+  const Need& need = missing.needs[0];
+  const Case& c = missing.ingredient->operand;
+  if (shown == nullptr) {
+    return fmt::format("{} at {} did not affect the result", missing.name(),
+                       is_sum ? cells_text(missing) : byte_text(c, *need.tensor, need.first_bit / need.bits));
+  }
+  const std::string misread = fmt::format(
+      fmt::runtime(overlap(c, need, *shown) != 0 ? "{} was loaded at {}, and other bits of that load took its place"
+                                                 : "{} was read from the wrong place at {}"),
+      missing.name(), shown->source);
+  return shown->wrap ? fmt::format("{}: its offset wraps at {}", misread, shown->wrap->source) : misread;
+}
+
+Suspicion suspicion_of(const Difference& difference, const Fetch* shown, const Provenance& provenance) {
+  Suspicion suspicion{.path = provenance.path};
+  if (shown != nullptr) suspicion.index = shown->address;
+  if (shown != nullptr && may_be_misplaced(difference)) suspicion.index |= provenance.store->address;
+  if (shown == nullptr || difference.missing.empty()) {
+    suspicion.guard = provenance.choices |
+                      guards_of(provenance, shown != nullptr ? shown->access.buffer : difference.missing[0].buffer(),
+                                /*of_stores=*/false);
+  }
+  return suspicion;
 }
 
 }  // namespace
@@ -125,7 +145,8 @@ Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& p
   Facts facts{.is_known = !ingredients.empty(),
               .lacks = !difference.missing.empty(),
               .has_extra = !difference.extra.empty(),
-              .bytes = std::move(difference.bytes)};
+              .bytes = std::move(difference.bytes),
+              .suspicion = {.path = provenance.path, .guard = provenance.choices, .is_of_arithmetic = true}};
   const Fetch* shown = facts.has_extra ? difference.extra[0] : nullptr;
   if (facts.lacks) shown = stand_in_for(difference.missing[0], difference.extra);
   if (shown == nullptr) shown = difference.repetition;
@@ -146,7 +167,10 @@ Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& p
   }
   const bool is_sum = ingredients.size() > 1 || ingredients[0].cells.size() > 1;
   if (is_sum) describe_sets(difference, facts);
-  facts.summary = summary_of(difference, shown, provenance, is_sum);
+  facts.summary = summary_of(difference, shown, is_sum);
+  if (shown != nullptr && !shown->wrap && may_be_misplaced(difference))
+    facts.other_reading = "; or another cell's result was stored here, at " + provenance.store->source;
+  facts.suspicion = suspicion_of(difference, shown, provenance);
   return facts;
 }
 

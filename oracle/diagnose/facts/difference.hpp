@@ -19,7 +19,7 @@ struct Shortfall {
   const std::string& buffer() const { return ingredient->operand.buffer(needs[0].tensor->buffer).name; }
   std::string name() const {
     const std::string& role = needs[0].role;
-    if (ingredient->name.empty()) return "the " + (role.empty() ? "code" : role);
+    if (ingredient->name.empty()) return "the " + (role.empty() ? "value" : role);
     return role.empty() ? ingredient->name : fmt::format("{}'s {}", ingredient->name, role);
   }
 };

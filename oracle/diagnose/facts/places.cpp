@@ -53,6 +53,13 @@ std::string place_text(const Case& c, const std::string& buffer, Index bit) {
   return joined(parts, ", ");
 }
 
+// "scale", or "bias's scale".
+std::string role_of(const model::Path& path, std::size_t depth) {
+  if (depth == 0) return {};
+  const std::string own = path.item >= 0 ? "scale" : path.key;
+  return depth == 1 ? own : role_of(*path.parent, depth - 1) + "'s " + own;
+}
+
 std::uint64_t bits_that_matter(const Provenance::Load& load) {
   return load.used_bits != 0 ? load.used_bits : load.touched_bits;
 }
@@ -65,7 +72,7 @@ std::vector<Need> needs_of(const Case& c, const Coords& cell) {
   if (!place.masked.empty() && c.output.masked != Masked::CodeZero) return needs;
   model::for_each_encoded(c, [&](const Encoded& encoded, const model::Path& path, std::size_t depth) {
     if (depth > 0 && c.output.type == OutputType::Code) return;
-    const std::string role = depth == 0 ? "" : path.item >= 0 ? "scale" : path.key;
+    const std::string role = role_of(path, depth);
     const auto add = [&](const Tensor& tensor, Index index) {
       needs.push_back({&tensor, role, cell, place.a, index * bits_of(tensor.type), bits_of(tensor.type)});
     };

@@ -12,7 +12,7 @@ constexpr Index kCellsForAStride = 6;
 bool is_about_place(Cause cause) { return cause <= Cause::AnotherGroupsScale; }
 bool is_about_decoding(Cause cause) { return cause >= Cause::SignExtension && cause <= Cause::FlushedSubnormals; }
 
-void hold_suspects_to(const Facts& facts, Suspects& suspects) {
+void hold_suspects_to(const Facts& facts, const std::string& stride, Suspects& suspects) {
   const bool is_only_a_sign = std::ranges::count(suspects, Cause::SignOfZero, &Suspect::cause) != 0;
   // A mistake in decoding may leave a side out, or take another width of field. It reads no other value.
   const bool reads_elsewhere = facts.lacks && facts.has_extra;
@@ -22,8 +22,15 @@ void hold_suspects_to(const Facts& facts, Suspects& suspects) {
     if (is_about_place(suspect.cause)) return !facts.lacks && !facts.has_extra;
     return is_about_decoding(suspect.cause) && reads_elsewhere;
   });
-  // Several formulas give the same bits, and the report shows the kernel's own.
   for (Suspect& suspect : suspects) {
+    // Other bytes may hold the same values, so where a value came from is for the record to say.
+    if (is_about_place(suspect.cause)) {
+      suspect.text = facts.summary + stride;
+      if (!stride.empty()) suspect.mechanism.clear();
+      const bool is_about_pages = suspect.cause <= Cause::WildEntry && !suspect.mechanism.empty();
+      if (!is_about_pages) (suspect.mechanism.empty() ? suspect.text : suspect.mechanism) += facts.other_reading;
+    }
+    // Several formulas give the same bits, and the report shows the kernel's own.
     if (suspect.cause == Cause::OrderOfOperations)
       suspect.text = "the steps are fused or reordered, and so round otherwise";
   }
@@ -45,9 +52,10 @@ void add_facts(Part& part, const Evidence& evidence, const TracedRun& traced_run
   if (!cells.empty()) ingredients.push_back({"", c, {cells[0]}});
   Facts facts = traced_run.facts_of(output, elements[0], output_element_bytes(c), ingredients, found);
   if (facts.is_known && facts.is_stored) {
-    hold_suspects_to(facts, part.suspects);
-    const std::string stride = stride_that_fits(c, cells, found);
-    part.known = facts.summary + (stride.empty() ? "" : ": " + stride);
+    std::string stride = stride_that_fits(c, cells, found);
+    if (!stride.empty()) stride.insert(0, ": ");
+    part.known = facts.summary + stride + facts.other_reading;
+    hold_suspects_to(facts, stride, part.suspects);
   }
   part.bytes = std::move(facts.bytes);
   const auto expected = std::ranges::find(part.lines, "expected", &ReportLine::label);

@@ -83,10 +83,8 @@ TEST_CASE("a stale page is reported with its cell, read, pattern and source") {
   CHECK_THAT(text, Catch::StartsWith("out[b=0, s=4, d=0]   expected 0x") && Contains("56 of 192 cells differ"));
   CHECK_THAT(text, Contains("expected: table[0, 1] = 0  ->  page 0, slot 0  ->  pool byte 0"));
   CHECK_THAT(text, Contains("pattern: 56 of the 64 cells with s in 4-7"));
-  CHECK_THAT(
-      text,
-      Contains(
-          "likely: the value is page 5's, from table[0, 0]: the page was not looked up again at a page boundary\n"));
+  CHECK_THAT(text, Contains("likely: the value is page 5's, from table[0, 0], as if the page was not looked up again "
+                            "at a page boundary\n"));
 }
 
 TEST_CASE("the pattern gives a period, or the few runs and codes that scattered cells share") {

@@ -158,8 +158,10 @@ Suspect Trial::suspect_of(const Candidate& candidate) const {
     if (other.says_where == best.says_where && reasons.size() < 2 && std::ranges::count(reasons, other.reason) == 0)
       reasons.push_back(other.reason);
   }
-  return {candidate.cause, (fact.empty() ? "" : fact + ": ") + joined(reasons, "; or "), candidate.depth,
-          candidate.odds};
+  const std::string reason = joined(reasons, "; or ");
+  if (candidate.depth == Depth::Mechanism && !fact.empty())
+    return {candidate.cause, fact, candidate.depth, candidate.odds, reason};
+  return {candidate.cause, (fact.empty() ? "" : fact + ": ") + reason, candidate.depth, candidate.odds};
 }
 
 Suspects Trial::suspects() const {

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,12 +50,15 @@ class Module {
   const std::map<std::string_view, Declaration>& variables() const { return variables_; }
   const Declaration* variable(std::string_view name) const;
   std::string_view source_file(std::uint32_t number) const;  // Without its folders; empty if there is none.
+  // Whether a .loc's function_name is a copy constructor's or an assignment's, whose line is only its type's.
+  bool names_a_copy(std::string_view label) const { return copies_.contains(label); }
 
  private:
   void parse_statement(Lexer& lexer);
   void parse_function(Lexer& lexer, bool is_entry);
   void parse_variables(Lexer& lexer, StateSpace space, bool is_extern);
   void parse_file(Lexer& lexer);
+  void find_copies(Lexer lexer);
 
   std::string text_;
   std::string name_;
@@ -63,6 +67,7 @@ class Module {
   std::map<std::string_view, Function> functions_;
   std::map<std::string_view, Declaration> variables_;
   std::map<std::uint32_t, std::string_view> files_;
+  std::set<std::string_view> copies_;
 };
 
 }  // namespace tile_verify::ptx

@@ -27,14 +27,24 @@ struct ByteUse {
 
 using ByteUses = std::map<std::string, std::map<Index, ByteUse>>;  // By buffer and offset.
 
+// The lines of source in which the mistake may lie.
+struct Suspicion {
+  Provenance::Lines path;         // They computed the value.
+  Provenance::Lines index;        // They computed a wrong address.
+  Provenance::Lines guard;        // They decided whether an access was made, or which operand was taken.
+  bool is_of_arithmetic = false;  // Then the path matters most. Otherwise it matters least.
+};
+
 struct Facts {
   std::vector<ReportLine> lines;
   bool is_stored = true;
-  bool is_known = false;   // Otherwise nothing was recorded, or there was nothing to compare it with.
-  bool lacks = false;      // Bits that the oracle reads played no part.
-  bool has_extra = false;  // Other bits of the same buffers did.
-  std::string summary;     // Of any difference, as a sentence.
+  bool is_known = false;      // Otherwise nothing was recorded, or there was nothing to compare it with.
+  bool lacks = false;         // Bits that the oracle reads played no part.
+  bool has_extra = false;     // Other bits of the same buffers did.
+  std::string summary;        // Of any difference, as a sentence.
+  std::string other_reading;  // Of the same facts: a clause that starts "; or", to end that sentence.
   ByteUses bytes;
+  Suspicion suspicion;
 };
 
 struct Explanation {
@@ -62,8 +72,8 @@ class TracedRun {
  private:
   TracedRun(const workload::Runner& runner, workload::CaseWorkload made) : runner_(runner), made_(std::move(made)) {}
 
-  std::vector<ReportLine> path_lines(const Provenance& provenance) const;
-  ReportLine unwritten_line(std::size_t output, Index element, int element_bytes) const;
+  std::vector<ReportLine> unwritten_lines(std::size_t output, Index element, int element_bytes,
+                                          const Provenance& own) const;
 
   const workload::Runner& runner_;
   workload::CaseWorkload made_;

@@ -3,9 +3,13 @@
 
 #include <tile_verify/result.hpp>
 
+#include <bitset>
+
 namespace tile_verify {
 
 struct Provenance {
+  using Lines = std::bitset<256>;  // Some of `sources`.
+
   // One instruction, with its values.
   struct Step {
     std::string text;    // Such as "mul.lo.s32(70000, 32768) = -2001207296, which wraps".
@@ -23,20 +27,33 @@ struct Provenance {
     bool counts = false;               // It is used, and not only times zero.
     std::vector<std::size_t> indices;  // Earlier loads, which its address was made from.
     std::optional<Step> wrap;          // A step of its address that lost bits.
+    Lines address;                     // Those that its address was computed on.
     bool operator==(const Load&) const = default;
   };
 
   struct Store {
     ThreadId thread;
     std::string source;
+    Lines address;
     bool operator==(const Store&) const = default;
   };
 
-  std::optional<Store> store;     // None for an address, and for bytes that no kernel wrote.
-  std::vector<Load> loads;        // In the order made.
-  std::vector<Step> last_steps;   // Of the arithmetic, and any that wrapped on the way to an address.
-  bool has_more_steps = false;    // Before those.
-  std::vector<std::string> path;  // The lines of source that it passed through, in order.
+  // The lines that decide whether some accesses of the run are made.
+  struct Guard {
+    std::string buffer;  // Empty for accesses that no thread made.
+    bool is_of_stores = false;
+    Lines lines;
+    bool operator==(const Guard&) const = default;
+  };
+
+  std::optional<Store> store;        // None for an address, and for bytes that no kernel wrote.
+  std::vector<Load> loads;           // In the order made.
+  std::vector<Step> last_steps;      // Of the arithmetic, and any that wrapped on the way to an address.
+  bool has_more_steps = false;       // Before those.
+  std::vector<std::string> sources;  // By file and line.
+  Lines path;                        // Those that it passed through.
+  Lines choices;                     // Those that chose among the operands on its path.
+  std::vector<Guard> guards;         // For an address, its own access's alone.
   bool operator==(const Provenance&) const = default;
 };
 
