@@ -36,6 +36,14 @@ double summing_error(double magnitude, double terms, int roundings, const Precis
   return (growth - 1) * magnitude + growth * underflow;
 }
 
+// Ada's and Hopper's tensor cores cut each fp8 product to 13 bits below the largest exponent of its step. They cut the
+// sum so far twice in a step, of 16 products or more. `aligned` bounds every such exponent's power of two.
+double short_summing_error(double aligned, double grain, double terms, Index depth) {
+  constexpr double kLastBit = 0x1p-13;
+  if (aligned * kLastBit < 2 * grain) return 0;
+  return (terms + 2 * std::min(terms, std::ceil(double(depth) / 16))) * kLastBit * aligned;
+}
+
 }  // namespace
 
 Rows::Rows(const Terms& terms, std::span<const Index> rows, Index width)
@@ -43,6 +51,7 @@ Rows::Rows(const Terms& terms, std::span<const Index> rows, Index width)
       magnitude(gathered(terms.magnitude, rows, width)),
       grain(gathered(terms.grain, rows, width)),
       error(gathered(terms.error, rows, width).cwiseMin(kPastEveryType)),
+      lift(terms.lift.empty() ? Matrix() : gathered(terms.lift, rows, width)),
       addends(terms.addends),
       roundings(terms.roundings) {}
 
@@ -57,6 +66,10 @@ Products products_of(const Rows& left, const Rows& right, const Precision& preci
   const Rounding partials = rounding_of(precision.partials);
   const Matrix exact = dots(left.magnitude, right.magnitude);
   const Matrix decoding = dots(left.error, right.magnitude + right.error) + dots(left.magnitude, right.error);
+  const bool has_short_sums = left.lift.size() != 0 && right.lift.size() != 0;
+  const Matrix aligned = has_short_sums
+                             ? dots(left.magnitude.cwiseProduct(left.lift), right.magnitude.cwiseProduct(right.lift))
+                             : Matrix();
   Products products{dots(left.value, right.value), decoding, exact + decoding};
   for (Index i = 0; i < exact.rows(); ++i) {
     // Adding a zero rounds nothing.
@@ -66,9 +79,10 @@ Products products_of(const Rows& left, const Rows& right, const Precision& preci
       const double grain = left.grain.row(i).cwiseProduct(right.grain.row(j)).minCoeff();
       const bool is_exact =
           decoding(i, j) == 0 && accumulator.holds(magnitude, grain) && partials.holds(magnitude, grain);
-      if (is_exact || magnitude == 0) continue;
+      const double cut = has_short_sums ? short_summing_error(aligned(i, j), grain, terms, left.value.cols()) : 0;
+      if ((is_exact && cut == 0) || magnitude == 0) continue;
       double& bound = products.bound(i, j);
-      bound += summing_error(magnitude, terms, left.roundings + right.roundings, precision);
+      bound += cut + summing_error(magnitude, terms, left.roundings + right.roundings, precision);
       if (!(magnitude + bound <= std::min(accumulator.largest, partials.largest))) bound = HUGE_VAL;
     }
   }
@@ -79,6 +93,7 @@ Terms weight_terms(const ConsumerCase& c, const Matmul& matmul) {
   Terms w = terms_of(c, {"w", matmul.w});
   for (std::vector<float>* cells : {&w.value, &w.magnitude, &w.grain, &w.error})
     *cells = by_output_column(matmul, std::move(*cells));
+  if (!w.lift.empty()) w.lift = by_output_column(matmul, std::move(w.lift));
   return w;
 }
 

@@ -14,6 +14,7 @@ inline constexpr Index kRowOfZeros = -1;
 // Some rows of an input's Terms.
 struct Rows {
   Matrix value, magnitude, grain, error;
+  Matrix lift;  // Empty unless the codes are fp8.
   int addends;
   int roundings;
 

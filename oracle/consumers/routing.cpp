@@ -29,6 +29,7 @@ Terms weighted_rows(const ConsumerCase& c, const Matmul& matmul) {
       rows.value.push_back(x.value[i] * (weights ? weights->value[choice] : 1));
       rows.magnitude.push_back(magnitude);
       rows.grain.push_back(grain);
+      if (!x.lift.empty()) rows.lift.push_back(x.lift[i]);
       rows.error.push_back(std::isnan(error) ? HUGE_VALF : float(error));
     }
   }
@@ -45,6 +46,7 @@ Rows side_by_side(const Terms& terms, std::span<const Index> starts, Index count
   // A matrix that keeps its size keeps its row-major contents.
   for (Matrix* matrix : {&rows.value, &rows.magnitude, &rows.grain, &rows.error})
     matrix->resize(count, std::ssize(starts) * width);
+  if (!terms.lift.empty()) rows.lift.resize(count, std::ssize(starts) * width);
   return rows;
 }
 

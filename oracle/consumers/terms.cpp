@@ -17,7 +17,8 @@ namespace {
 float grain_of(float value) {
   const float magnitude = std::abs(value);
   const auto bits = std::bit_cast<std::uint32_t>(magnitude);
-  const float above = (bits & 0x7FFFFF) == 0 ? 0 : std::bit_cast<float>(bits & (bits - 1));
+  // A mask, since a branch would be missed half of the time.
+  const auto above = std::bit_cast<float>(bits & (bits - 1) & -static_cast<std::uint32_t>((bits & 0x7FFFFF) != 0));
   return magnitude == 0 ? kGrainOfZero : std::min(magnitude - above, kGrainOfZero);
 }
 
@@ -121,6 +122,16 @@ std::vector<float> errors_of(const Step& step, const Rounding& operands) {
   return errors;
 }
 
+std::vector<float> lifts_of(const Encoded& encoded, std::span<const float> codes) {
+  const Type type = encoded.codes.type;
+  if ((type != Type::E4M3 && type != Type::E5M2) || encoded.codebook) return {};
+  const float least_normal = type == Type::E4M3 ? 0x1p-6F : 0x1p-14F;
+  std::vector<float> lifts(codes.size());
+  std::ranges::transform(codes, lifts.begin(),
+                         [&](float code) { return code == 0 ? 1 : std::max(least_normal / std::abs(code), 1.0F); });
+  return lifts;
+}
+
 }  // namespace
 
 Terms terms_of(const ConsumerCase& c, const NamedInput& named) {
@@ -129,10 +140,13 @@ Terms terms_of(const ConsumerCase& c, const NamedInput& named) {
   require_finite(c, named, values);
   Case plain = whole;
   plain.operand.values = undecoded(whole.operand.values);
-  Step step = step_of(whole, whole.operand.values, plain.operand == whole.operand ? values : values_of(plain));
+  std::vector<float> codes = plain.operand == whole.operand ? values : values_of(plain);
+  std::vector<float> lifts =
+      c.precision.fp8_tensor_cores ? lifts_of(whole.operand.values, codes) : std::vector<float>();
+  Step step = step_of(whole, whole.operand.values, std::move(codes));
   std::vector<float> errors = errors_of(step, rounding_of(c.precision.operands));
   return {std::move(values), std::move(step.magnitude), std::move(step.grain), std::move(errors),
-          step.addends,      step.roundings - 1};
+          step.addends,      step.roundings - 1,        std::move(lifts)};
 }
 
 }  // namespace tile_verify::consumer

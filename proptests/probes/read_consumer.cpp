@@ -79,13 +79,15 @@ class OutlineReader {
       attention->log_sum_exp = read_lse(*lse);
       work_.more_outputs.push_back({.output = {.name = "lse"}});
     }
-    if (precision) precision->allow_keys({"operands", "accumulator", "partials"});
+    if (precision) precision->allow_keys({"operands", "accumulator", "partials", "fp8_tensor_cores"});
     ConsumerCase& c = outline_.made;
     c.output = float_type_or(output, "type", OutputType::F32);
     if (output) c.initial = read_initial(*output);
     c.precision.operands = float_type_or(precision, "operands", usual_type(activations));
     c.precision.accumulator = float_type_or(precision, "accumulator", OutputType::F32);
     c.precision.partials = float_type_or(precision, "partials", c.precision.accumulator);
+    if (precision && precision->has("fp8_tensor_cores"))
+      c.precision.fp8_tensor_cores = (*precision)["fp8_tensor_cores"].boolean();
   }
 
   Node root_;

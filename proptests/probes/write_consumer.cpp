@@ -68,10 +68,12 @@ void save_probe(const Probe& probe, const std::filesystem::path& file, Buffers p
   json.add("version", 1).add("variables", family::variables_json(probe.variables()));
   json.add(consumer::operation_name(c), std::visit([&](const auto& op) { return operation_json(c, op); }, c.operation));
   json.add("output", outputs_json(c));
-  json.add("precision", JsonText::object()
-                            .add("operands", type_json(c.precision.operands))
-                            .add("accumulator", type_json(c.precision.accumulator))
-                            .add("partials", type_json(c.precision.partials)));
+  JsonText precision = JsonText::object();
+  precision.add("operands", type_json(c.precision.operands))
+      .add("accumulator", type_json(c.precision.accumulator))
+      .add("partials", type_json(c.precision.partials));
+  if (!c.precision.fp8_tensor_cores) precision.add("fp8_tensor_cores", boolean_json(false));
+  json.add("precision", precision);
   if (const Contract contract = consumer::contract_of(c); contract != Contract{})
     json.add("contract", contract_json(contract));
   if (c.kernel) json.add("kernel", family::launches_json(consumer::launch_frame(c), file));

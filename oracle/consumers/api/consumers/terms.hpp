@@ -19,6 +19,8 @@ struct Terms {
   std::vector<float> error;
   int addends = 1;    // Those parts.
   int roundings = 0;  // In the decoding, which a kernel may do after it sums.
+  // Empty unless the codes are fp8. A tensor core aligns a subnormal code as if it were this many times as large.
+  std::vector<float> lift;
 };
 
 // Throws BadInput where an unmasked value is not finite.

@@ -71,6 +71,7 @@ struct Precision {
   OutputType operands = OutputType::F32;     // Decoded values, the scaled query, and the softmax's weights.
   OutputType accumulator = OutputType::F32;  // Products and running sums.
   OutputType partials = OutputType::F32;     // What a term passes through up to four times, such as a split's result.
+  bool fp8_tensor_cores = true;              // Where both factors' codes are fp8, a sum may keep only 13 fraction bits.
   bool operator==(const Precision&) const = default;
 };
 
