@@ -245,8 +245,9 @@ void Painter::paint_any_codes(const Input& input, Scales scales) {
 double draw_normal(Choices& choices) {
   constexpr double kMean = 8 * 127.5;
   constexpr double kDeviation = 209.02153;  // Of the sum of eight random bytes.
-  int sum = 0;
-  for (std::uint64_t bits = choices.bits(); bits != 0; bits >>= 8) sum += static_cast<int>(bits & 0xFF);
+  constexpr std::uint64_t kEvenBytes = 0x00FF00FF00FF00FF;
+  const std::uint64_t bits = choices.bits();
+  const auto sum = static_cast<int>(((bits & kEvenBytes) + (bits >> 8 & kEvenBytes)) * 0x0001000100010001 >> 48);
   return (sum - kMean) / kDeviation;
 }
 

@@ -9,14 +9,17 @@ using enum Type;
 // A comparison is the set of relations for which it holds.
 enum Relation : u8 { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8 };
 
-// These give whole lanes, which vectorize where a bool does not.
+// As wide as what is compared, which vectorizes where a bool does not.
 template <class T>
-u64 is_equal(T a, T b, u64 negated) {
+using Truth = std::conditional_t<sizeof(T) == 8, u64, u32>;
+
+template <class T>
+Truth<T> is_equal(T a, T b, Truth<T> negated) {
   return (a == b ? 1 : 0) ^ negated;
 }
 
 template <class T>
-u64 is_less(T a, T b, u64 negated) {
+Truth<T> is_less(T a, T b, Truth<T> negated) {
   return (a < b ? 1 : 0) ^ negated;
 }
 

@@ -105,12 +105,27 @@ float to_f32(u32 a) {
   return usual::number(usual::to_f32<From>(a));
 }
 
+template <Type From>
+const auto kF16OfFp8 = [] {
+  std::array<u16, 256> codes{};
+  for (u64 code = 0; code < codes.size(); ++code)
+    codes[code] = static_cast<u16>(float_to_float(code, {.type = F16, .source_type = From}));
+  return codes;
+}();
+
+template <Type From>
+u64 fp8_to_f16(u64 a) {
+  return kF16OfFp8<From>[a & 0xFF];
+}
+
 Rule float_rule(Mode mode) {
   if (mode.type == TF32 && mode.rounding == Rounding::NearestAway) return rule<to_tf32_away>();
   if (mode.rounding == Rounding::NearestEven && !mode.integral && !mode.ftz && !mode.sat && !mode.relu &&
       !mode.satfinite) {
     if (mode.type == F32 && mode.source_type == F16) return rule<to_f32<F16>>();
     if (mode.type == F32 && mode.source_type == BF16) return rule<to_f32<BF16>>();
+    if (mode.type == F16 && mode.source_type == E4M3) return rule<fp8_to_f16<E4M3>>();
+    if (mode.type == F16 && mode.source_type == E5M2) return rule<fp8_to_f16<E5M2>>();
     if (mode.type == F16 && mode.source_type == F32) return rule<usual::from_f32<F16>>();
     if (mode.type == BF16 && mode.source_type == F32) return rule<usual::from_f32<BF16>>();
   }

@@ -10,24 +10,37 @@ using enum Type;
 enum Shuffle : u8 { kUp, kDown, kButterfly, kIndex };
 enum Vote : u8 { kAll, kAny, kUniform, kBallot };
 
-// None where the lane lies outside the thread's segment.
-std::optional<int> source_lane(u8 shuffle, int lane, u64 b, u64 c) {
+// Negative where the lane lies outside the thread's segment.
+[[gnu::always_inline]] inline int source_lane(u8 shuffle, int lane, u64 b, u64 c) {
   const int step = static_cast<int>(b & 31);
   const int segment = static_cast<int>(c >> 8 & 31);
   const int bound = (lane & segment) | (static_cast<int>(c & 31) & ~segment);
-  const int source = std::array{lane - step, lane + step, lane ^ step, (lane & segment) | (step & ~segment)}[shuffle];
-  return (shuffle == kUp ? source >= bound : source <= bound) ? std::optional(source) : std::nullopt;
+  const int source = shuffle == kUp          ? lane - step
+                     : shuffle == kDown      ? lane + step
+                     : shuffle == kButterfly ? lane ^ step
+                                             : (lane & segment) | (step & ~segment);
+  return (shuffle == kUp ? source >= bound : source <= bound) ? source : -1;
 }
 
+template <Shuffle Kind>
 void shuffle_whole_warp(Warp& warp, const Op& op, const Lanes& values) {
-  const Lanes& steps = warp[op.source(1)];
-  const Lanes& bounds = warp[op.source(2)];
+  const LowWords steps = low_words_of(warp[op.source(1)]);
+  const LowWords bounds = low_words_of(warp[op.source(2)]);
+  static constexpr auto kLaneAt = [] {
+    std::array<int, kWarpSize> lanes{};
+    for (int i = 0; i < kWarpSize; ++i) lanes[i] = i / 2 + i % 2 * kHalfWarp;
+    return lanes;
+  }();
+  std::array<int, kWarpSize> sources;
+  LowWords found;
+  for_lanes(kAllLanes, [&](int i) {
+    const int source = source_lane(Kind, kLaneAt[i], steps[i], bounds[i]);
+    found[i] = source >= 0 ? 1 : 0;
+    sources[i] = source >= 0 ? source : kLaneAt[i];
+  });
   Lanes& result = warp.writable(op.result(0));
-  for (int lane = 0; lane < kWarpSize; ++lane) {
-    const std::optional<int> found = source_lane(op.mode.variant, lane, steps[lane], bounds[lane]);
-    result[lane] = values[found.value_or(lane)];
-    if (op.result_count == 2) warp.writable(op.result(1))[lane] = found ? 1 : 0;
-  }
+  for (int i = 0; i < kWarpSize; ++i) result[kLaneAt[i]] = values[sources[i]];
+  if (op.result_count == 2) set_low_words<false>(warp.writable(op.result(1)), found);
   for (const Slot each : op.results()) warp.clear_taint(each, kAllLanes);
 }
 
@@ -36,16 +49,18 @@ void shuffle(Warp& warp, const Op& op, Mask lanes) {
   const Lanes values = warp[op.source(0)];
   if (lanes == kAllLanes && warp.tainted_sources(op) == 0 && is_uniform(warp[op.source(3)], lanes) &&
       static_cast<Mask>(warp[op.source(3)][0]) == kAllLanes) {
-    return shuffle_whole_warp(warp, op, values);
+    static const std::array kinds{Copies<shuffle_whole_warp<kUp>>::best(), Copies<shuffle_whole_warp<kDown>>::best(),
+                                  Copies<shuffle_whole_warp<kButterfly>>::best(),
+                                  Copies<shuffle_whole_warp<kIndex>>::best()};
+    return kinds[op.mode.variant](warp, op, values);
   }
   warp.use(op.source(2), lanes, Use::Address, op);
   const Mask tainted = warp.tainted_lanes(op.source(0));
   std::vector<Taint> taints(tainted != 0 ? kWarpSize : 0);
   for (const int lane : LanesOf{tainted}) taints[lane] = warp.taint(op.source(0), lane);
   for (const int lane : LanesOf{lanes}) {
-    const std::optional<int> found =
-        source_lane(op.mode.variant, lane, warp[op.source(1)][lane], warp[op.source(2)][lane]);
-    const int source = found.value_or(lane);
+    const int found = source_lane(op.mode.variant, lane, warp[op.source(1)][lane], warp[op.source(2)][lane]);
+    const int source = found >= 0 ? found : lane;
     if (const Taint choice = warp.taint(op.source(1), lane); (choice.bits & 31) != 0 && !warp.machine.tracer) {
       warp.put(op.result(0), lane, values[source], {low_bits(32), computed(choice.origin)});
     } else if ((lanes & warp[op.source(3)][lane] & lane_bit(source)) != 0) {
@@ -55,7 +70,7 @@ void shuffle(Warp& warp, const Op& op, Mask lanes) {
                                                           "the lane that it reads has exited, or is not in the mask");
       warp.put(op.result(0), lane, warp.machine.garbage(), {low_bits(32), absent});
     }
-    if (op.result_count == 2) warp.put(op.result(1), lane, found ? 1 : 0);
+    if (op.result_count == 2) warp.put(op.result(1), lane, found >= 0 ? 1 : 0);
   }
 }
 

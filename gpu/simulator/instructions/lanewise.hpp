@@ -50,6 +50,28 @@ u64 to_lane(T value) {
   }
 }
 
+// The low words of a register's lanes, in the order 0, 16, 1, 17 and so on. A vector makes that without a shuffle.
+using LowWords = std::array<u32, kWarpSize>;
+inline constexpr int kHalfWarp = kWarpSize / 2;
+
+[[gnu::always_inline]] inline LowWords low_words_of(const Lanes& lanes) {
+  std::array<u64, kHalfWarp> pairs;
+  TILE_VERIFY_INDEPENDENT_LANES
+  for (int i = 0; i < kHalfWarp; ++i) pairs[i] = (lanes[i] & 0xFFFFFFFF) | lanes[i + kHalfWarp] << 32;
+  return std::bit_cast<LowWords>(pairs);
+}
+
+template <bool IsSigned>
+[[gnu::always_inline]] inline void set_low_words(Lanes& lanes, const LowWords& words) {
+  constexpr u64 kSign = IsSigned ? u64{1} << 31 : 0;
+  const auto pairs = std::bit_cast<std::array<u64, kHalfWarp>>(words);
+  TILE_VERIFY_INDEPENDENT_LANES
+  for (int i = 0; i < kHalfWarp; ++i) {
+    lanes[i] = ((pairs[i] & 0xFFFFFFFF) ^ kSign) - kSign;
+    lanes[i + kHalfWarp] = (pairs[i] >> 32 ^ kSign) - kSign;
+  }
+}
+
 // F takes up to three values, and may take the Mode after them.
 template <auto F>
 struct Lanewise;
@@ -64,7 +86,15 @@ struct Lanewise<F> {
   [[gnu::always_inline]] static void all(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c, Mask lanes,
                                          Mode mode) {
     constexpr std::index_sequence_for<Arguments...> kPlaces;
-    if (lanes == kAllLanes) {
+    if (lanes == kAllLanes && sizeof(Result) <= 4 && ((sizeof(Arguments) <= 4) && ...)) {
+      const LowWords x = low_words_of(a);
+      const LowWords y = low_words_of(b);
+      const LowWords z = low_words_of(c);
+      LowWords words;
+      TILE_VERIFY_INDEPENDENT_LANES
+      for (int i = 0; i < kWarpSize; ++i) words[i] = static_cast<u32>(one({x[i], y[i], z[i]}, mode, kPlaces));
+      set_low_words<std::is_integral_v<Result> && std::is_signed_v<Result>>(result, words);
+    } else if (lanes == kAllLanes) {
       // The result may be a source too, but only lane for lane.
       TILE_VERIFY_INDEPENDENT_LANES
       for (int lane = 0; lane < kWarpSize; ++lane) result[lane] = one({a[lane], b[lane], c[lane]}, mode, kPlaces);

@@ -105,6 +105,19 @@ void scatter(const Warp& warp, const Op& op, Mask lanes, const Target& target) {
   }
 }
 
+// The same, where each lane has an offset of its own. GCC's vectors for this are slower than one lane at a time.
+template <class T>
+void gather_at(Warp& warp, const Op& op, Mask lanes, const u8* bytes, const Offsets& offsets) {
+  if (lanes != kAllLanes) return gather<T>(warp, op, lanes, [&](int lane) { return bytes + offsets[lane]; });
+  for (int i = 0; i < op.result_count; ++i) {
+    volatile u64* result = warp.writable(op.result(i)).data();
+    const volatile u32* offset = offsets.data();
+    TILE_VERIFY_INDEPENDENT_LANES
+    for (int lane = 0; lane < kWarpSize; ++lane) result[lane] = element_at<T>(bytes + offset[lane], i);
+    warp.clear_taint(op.result(i), lanes);
+  }
+}
+
 // These three serve the lanes whose access is a usual one, and return the others.
 template <class T>
 Mask load_global(Warp& warp, const Op& op, Mask lanes) {
@@ -126,7 +139,7 @@ Mask load_global(Warp& warp, const Op& op, Mask lanes) {
   }
   Offsets offsets;
   if (const u8* bytes = lanes == kAllLanes ? memory.try_read_near(bases, bias, size, offsets) : nullptr) {
-    gather<T>(warp, op, kAllLanes, [&](int lane) { return bytes + offsets[lane]; });
+    gather_at<T>(warp, op, kAllLanes, bytes, offsets);
     return 0;
   }
   std::array<const u8*, kWarpSize> sources;
@@ -152,8 +165,7 @@ Mask load_usual(Warp& warp, const Op& op, Mask lanes) {
   }
   WarpAccess access(lanes, op.result_count * int{sizeof(T)});
   if (!shared_addresses(warp, op, access) || !warp.shared.try_read(warp.views, warp.actor(0, op), access)) return lanes;
-  const u8* bytes = warp.shared.bytes();
-  gather<T>(warp, op, lanes, [&](int lane) { return bytes + access.at[lane]; });
+  gather_at<T>(warp, op, lanes, warp.shared.bytes(), access.at);
   return 0;
 }
 

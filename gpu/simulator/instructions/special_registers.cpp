@@ -13,7 +13,10 @@ using Reader = u64 (*)(const Warp& warp, int lane, int axis);
 template <Reader Read>
 void read_special(Warp& warp, const Op& op, Mask lanes) {
   Lanes& result = warp.writable(op.result(0));
-  for (const int lane : LanesOf{lanes}) result[lane] = Read(warp, lane, op.mode.variant);
+  const int variant = op.mode.variant;
+  Lanes values;  // The result might be what the reader looks at, for all that the compiler knows.
+  for_lanes(lanes, [&](int lane) { values[lane] = Read(warp, lane, variant); });
+  for_lanes(lanes, [&](int lane) { result[lane] = values[lane]; });
   warp.clear_taint(op.result(0), lanes);
 }
 

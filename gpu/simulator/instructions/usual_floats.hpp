@@ -78,15 +78,26 @@ u32 extreme(u32 a, u32 b, u32 /*unused*/) {
 template <u32 (*Quick)(u32, u32, u32), auto General>
 [[gnu::always_inline]] inline void apply(Lanes& result, const Lanes& a, const Lanes& b, const Lanes& c, Mask lanes,
                                          Mode mode) {
-  std::array<u32, kWarpSize> answers;
+  const LowWords x = low_words_of(a);
+  const LowWords y = low_words_of(b);
+  const LowWords z = low_words_of(c);
+  LowWords words;
   u32 unsure = 0;
-  for (int lane = 0; lane < kWarpSize; ++lane) {
-    answers[lane] = Quick(static_cast<u32>(a[lane]), static_cast<u32>(b[lane]), static_cast<u32>(c[lane]));
-    unsure |= all_if(answers[lane] == kUnsure);
+  TILE_VERIFY_INDEPENDENT_LANES
+  for (int i = 0; i < kWarpSize; ++i) {
+    words[i] = Quick(x[i], y[i], z[i]);
+    unsure |= all_if(words[i] == kUnsure);
   }
+  if (lanes == kAllLanes && unsure == 0) return set_low_words<false>(result, words);
   Mask rest = 0;
-  for (const int lane : LanesOf{lanes & unsure}) rest |= answers[lane] == kUnsure ? lane_bit(lane) : 0;
-  for_lanes(lanes & ~rest, [&](int lane) { result[lane] = answers[lane]; });
+  for (const int lane : LanesOf{lanes}) {
+    const u32 answer = words[lane % kHalfWarp * 2 + lane / kHalfWarp];
+    if (answer == kUnsure) {
+      rest |= lane_bit(lane);
+    } else {
+      result[lane] = answer;
+    }
+  }
   if (rest != 0) Lanewise<General>::plain(result, a, b, c, rest, mode);
 }
 

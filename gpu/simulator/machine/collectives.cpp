@@ -18,8 +18,10 @@ void Warp::meet(Path path) {
     if (op.kind == OpKind::WarpBarrier && machine.program.ops[other.next].kind == op.kind) present |= other.lanes;
   }
   const Lanes& members = members_of(*this, op);
-  Mask complete = 0;
-  for (const int lane : LanesOf{path.lanes}) {
+  const bool is_whole =
+      path.lanes == kAllLanes && is_uniform(members, kAllLanes) && static_cast<Mask>(members[0]) == kAllLanes;
+  Mask complete = is_whole ? kAllLanes : 0;
+  for (const int lane : LanesOf{path.lanes & ~complete}) {
     if ((members[lane] & lane_bit(lane)) == 0) {
       machine.findings.end_launch(
           FaultKind::StuckBarrier, actor(lane, op),

@@ -72,8 +72,10 @@ void Area::read(Address start, std::span<std::uint8_t> into, std::uint8_t unwrit
 
 Area& AddressSpace::add(const Allocation& allocation) {
   const Address address = allocation.address;
-  erase({address, std::max<std::uint64_t>(allocation.size, 1)});
-  return areas_.try_emplace(address, allocation).first->second;
+  const bool is_last =
+      areas_.empty() || areas_.rbegin()->first + std::max<std::uint64_t>(areas_.rbegin()->second.size, 1) <= address;
+  if (!is_last) erase({address, std::max<std::uint64_t>(allocation.size, 1)});
+  return areas_.try_emplace(areas_.end(), address, allocation)->second;
 }
 
 void AddressSpace::erase(Range range) {
