@@ -17,6 +17,9 @@ namespace {
 using ptx::snippets::Row;
 using ptx::snippets::Snippet;
 
+// Enough to work the rule out from, once the card has gone.
+constexpr int kMostRowsShown = 32;
+
 struct Tally {
   int same = 0;
   int different = 0;
@@ -57,14 +60,14 @@ std::string difference_of(const Snippet& snippet, const std::vector<Row>& rows, 
   if (!ran.faults.empty()) return fmt::format("{}: {}", name_of(ran.faults[0].kind), ran.faults[0].detail);
   const Words on_cpu = simulated_results(snippet);
   const Words on_gpu = words_of(ran);
-  std::string first;
+  std::string shown;
   int count = 0;
   for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (snippet.same(on_gpu[i], on_cpu[i]) || ++count > 1) continue;
-    first = fmt::format("a={:#x} b={:#x} c={:#x} gives {:#x} on the device and {:#x} on the executor", rows[i].a,
-                        rows[i].b, rows[i].c, on_gpu[i], on_cpu[i]);
+    if (snippet.same(on_gpu[i], on_cpu[i]) || ++count > kMostRowsShown) continue;
+    shown += fmt::format("\n  row {}: a={:#x} b={:#x} c={:#x} gives {:#x} on the device and {:#x} on the simulator", i,
+                         rows[i].a, rows[i].b, rows[i].c, on_gpu[i], on_cpu[i]);
   }
-  return count == 0 ? "" : fmt::format("{} ({} of {} rows)", first, count, rows.size());
+  return count == 0 ? "" : fmt::format("in {} of {} rows{}", count, rows.size(), shown);
 }
 
 void compare(Gpu& gpu, const Snippet& snippet, Tally& tally) {
