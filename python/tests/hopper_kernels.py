@@ -15,8 +15,12 @@ import triton.language as tl
 
 
 @triton.jit
-def matmul(a, b, c, k, TILE: tl.constexpr, SPECIALIZE: tl.constexpr):
-    """Its arguments are tensor descriptors, and b is [n, k]."""
+def matmul(a, b, c, m, n, k, TILE: tl.constexpr, SPECIALIZE: tl.constexpr):
+    """b is [n, k]. Each matrix is a pointer, or a tensor descriptor that the host made."""
+    if not isinstance(a, tl.tensor_descriptor):
+        a = tl.make_tensor_descriptor(a, [m, k], [k, 1], [TILE, 64])
+        b = tl.make_tensor_descriptor(b, [n, k], [k, 1], [TILE, 64])
+        c = tl.make_tensor_descriptor(c, [m, n], [n, 1], [TILE, TILE])
     row, column = tl.program_id(0) * TILE, tl.program_id(1) * TILE
     total = tl.zeros((TILE, TILE), tl.float32)
     for start in tl.range(0, k, 64, warp_specialize=SPECIALIZE):
@@ -43,9 +47,13 @@ def flash_attention(q, k, v, out, tokens, ROWS: tl.constexpr = 64, SPECIALIZE: t
     results.store([tl.program_id(0) * ROWS, 0], (total / weight[:, None]).to(tl.float16))
 
 
+def make_room_for_descriptors(device="cuda"):
+    triton.set_allocator(lambda size, alignment, stream: torch.empty(size, dtype=torch.int8, device=device))
+
+
 def attend(tokens, device="cuda", rows=64, **options):
     """Returns the seconds of the launch, once its result is known to be right."""
-    triton.set_allocator(lambda size, alignment, stream: torch.empty(size, dtype=torch.int8, device=device))
+    make_room_for_descriptors(device)
     q, k, v, out = (torch.randn(tokens, 64, device=device).half() for _ in range(4))
     start = time.monotonic()
     flash_attention[(tokens // rows,)](q, k, v, out, tokens, rows, **options)

@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from hopper_kernels import attend, matmul
+from hopper_kernels import attend, make_room_for_descriptors, matmul
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 PRODUCTS = {8: "mma.sync", 9: "wgmma.mma_async", 10: "tcgen05.mma"}
@@ -15,12 +15,15 @@ def specialize(request):
     return request.param
 
 
-def test_matmul(specialize):
-    if specialize and torch.cuda.get_device_capability()[0] == 9:
+@pytest.mark.parametrize("maker", ["host", "device"])
+def test_matmul(specialize, maker):
+    if specialize and maker == "host" and torch.cuda.get_device_capability()[0] == 9:
         pytest.skip("Triton 3.9 cannot compile this for sm_90 with descriptors that the host made")
-    a, b, c = (torch.randn(shape, device="cuda").half() for shape in [(200, 328), (136, 328), (200, 136)])
-    factors = [TensorDescriptor.from_tensor(tensor, [128, 64]) for tensor in (a, b)]
-    compiled = matmul[2, 2](*factors, TensorDescriptor.from_tensor(c, [128, 128]), 328, 128, specialize, num_stages=3)
+    a, b, c = matrices = [torch.randn(shape, device="cuda").half() for shape in [(200, 328), (136, 328), (200, 136)]]
+    if maker == "host":
+        matrices = map(TensorDescriptor.from_tensor, matrices, [[128, 64], [128, 64], [128, 128]])
+    make_room_for_descriptors()
+    compiled = matmul[2, 2](*matrices, 200, 136, 328, 128, specialize, num_stages=3)
     torch.testing.assert_close(c, (a.float() @ b.float().T).half(), atol=1e-3, rtol=2e-3)
     assert PRODUCTS[torch.cuda.get_device_capability()[0]] in compiled.asm["ptx"]
     assert ("setmaxnreg" in compiled.asm["ptx"]) == specialize
