@@ -39,6 +39,13 @@ TEST_CASE_METHOD(CliWithDefect, "a report quotes the line that made a wrong addr
              Contains("  guard     dequant_q4_k.cu:27"));
   CHECK_THAT(report_on("attention/split_kv", "(length + gridDim.z - 1) /", "length /"),
              Contains("  guard     split_kv.cu:15"));
+  CHECK_THAT(report_on("attention/split_kv", "row * splits * kPart;", "row * splits * kHead;"),
+             Contains("  index     split_kv.cu:42"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "a race between blocks is shown with the lines of the lock that let it happen") {
+  CHECK_THAT(report_on("matmul/split_k_lock", "gridDim.x + blockIdx.x];", "gridDim.x + blockIdx.z % gridDim.x];"),
+             Contains("race") && Contains("split_k_lock.cu:14   int* lock"));
 }
 
 TEST_CASE_METHOD(CliWithDefect, "a wrong log-sum-exp is followed like any other output") {
@@ -48,11 +55,19 @@ TEST_CASE_METHOD(CliWithDefect, "a wrong log-sum-exp is followed like any other 
 
 TEST_CASE_METHOD(CliWithDefect, "the summary says what the record shows, where a guess would say less or otherwise") {
   CHECK_THAT(report_on("families/dequant_q4_k", "super.y * six", "super.x * six"),
-             Contains("likely    the bias's scale at weights byte 2 did not affect the result"));
+             Contains("likely    the bias's scale at weights byte 2 did not go into the value"));
   CHECK_THAT(report_on("families/dequant_awq", "word >> 4 * i & 0x000F000F", "word >> 4 * (3 - i) & 0x000F000F"),
              Contains("and other bits of that load took its place"));
   CHECK_THAT(report_on("attention/split_kv", "token < end;", "token < end - 1;"),
-             Contains("likely    v at b=0; s=0; h=0; d=0 did not affect the result"));
+             Contains("likely    v at b=0; s=0; h=0; d=0 did not go into the value"));
+}
+
+TEST_CASE_METHOD(Cli, "a file can hold an fp8 kernel to full sums, and its saved failure still does") {
+  copy_example("matmul/fp8_mma.cu", "fp8_mma.cu");
+  copy_example("matmul/fp8_mma.json", "case.json");
+  edit_case("strict.json", R"("kernel")", R"("precision": {"fp8_tensor_cores": false}, "kernel")");
+  CHECK(run("check strict.json --cases 100").exit == 1);
+  CHECK(run("check failures/*.json").exit == 1);
 }
 
 TEST_CASE_METHOD(CliWithDefect, "a routed matmul's report names the weight that was read") {
@@ -63,6 +78,11 @@ TEST_CASE_METHOD(CliWithDefect, "a quantizer's report names the values that its 
   CHECK_THAT(report_on("quantizers/mxfp4_quantize", "int step = 16;", "int step = 8;"),
              Contains("missing   the input at"));
   CHECK_THAT(picture(), Contains(": expected, and not read</title>"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "a code of four bits is followed apart from its neighbour") {
+  CHECK_THAT(report_on("quantizers/mxfp4_quantize", "__shfl_xor_sync(~0u, top", "__shfl_down_sync(~0u, top"),
+             Contains("missing   the input at r=0; k=0\n"));
 }
 
 TEST_CASE_METHOD(CliWithDefect, "a read's picture shows the bytes that took the place of the right ones") {

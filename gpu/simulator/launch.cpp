@@ -174,7 +174,10 @@ std::optional<Provenance> trace_address(simulator::Device& device, const simulat
                                         const Launch& launch, const Fault& fault) {
   const Dim3& grid = launch.shape.grid;
   const auto& [x, y, z] = fault.thread->block;
+  const Dim3& block = launch.shape.block;
+  const Dim3& thread = fault.thread->thread;
   Tracer tracer;
+  tracer.watch((thread[2] * block[1] + thread[1]) * block[0] + thread[0]);
   tracer.start_launch(kernel, launch.shape);
   Launcher(device, kernel.program(), launch, &tracer)
       .record_and_take_back({.only_block = (z * grid[1] + y) * grid[0] + x});

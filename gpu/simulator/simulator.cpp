@@ -88,11 +88,9 @@ struct Simulator::State : Device {
   }
 
   void trace_addresses(const Kernel& kernel, const Launch& launch, std::span<Finding> found) {
-    constexpr std::array kKinds{FaultKind::StrayRead, FaultKind::DiscardedRead, FaultKind::StrayWrite,
-                                FaultKind::Misaligned};
     for (Finding& finding : found) {
       const Fault& fault = finding.fault;
-      if (std::ranges::count(kKinds, fault.kind) == 0 || !fault.access) continue;
+      if (!fault.access || !fault.thread) continue;
       if (!traced_faults.emplace(fault.kind, fault.kernel, fault.source).second) continue;
       finding.address = ptx::trace_address(*this, kernel, launch, fault);
     }
@@ -186,9 +184,9 @@ void Simulator::start_tracing() { state_->tracer.emplace(); }
 void Simulator::stop_tracing() { state_->tracer.reset(); }
 bool Simulator::is_tracing() const { return state_->tracer.has_value(); }
 
-std::optional<Provenance> Simulator::provenance_of(Range range) {
+std::optional<Provenance> Simulator::provenance_of(Range range, std::uint8_t bits) {
   if (state_->tracer.value().has_given_up()) return std::nullopt;
-  return state_->tracer->of_memory(range.address, static_cast<int>(range.size), state_->memory);
+  return state_->tracer->of_memory(range.address, static_cast<int>(range.size), bits, state_->memory);
 }
 
 Marker Simulator::mark(StreamId stream) const { return state_->streams.mark(stream); }

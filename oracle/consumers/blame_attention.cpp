@@ -135,11 +135,11 @@ class AttentionRow {
   Blame far_scores() const {
     const bool lost = row_.is_zero() || (row_.has_nan() && !masked_nan(true) && !masked_nan(false));
     if (own_.top > kFarScore && row_.has_nan() && lost)
-      return {
-          "large scores",
-          fmt::format("a score of {:g} overflowed: the maximum was not subtracted, or a type is too narrow", own_.top)};
+      return {"large scores", fmt::format("the output is NaN, and the row has a score of {:g}: the maximum was not "
+                                          "subtracted, or a type is too narrow",
+                                          own_.top)};
     if (own_.top > -kFarScore || !lost) return {};
-    return {"low scores", fmt::format("the row's highest score is {:g}, and its weight was lost: something higher "
+    return {"low scores", fmt::format("the row's highest score is {:g}, and the output is lost: something higher "
                                       "entered the maximum, such as a finite stand-in for minus infinity{}",
                                       own_.top, row_.has_nan() ? ", or a product overflowed its type" : "")};
   }
@@ -186,7 +186,7 @@ class AttentionRow {
     std::vector<double> guess(row_.expected.begin(), row_.expected.end());
     for (double& element : guess) element *= own_.weight / (own_.weight + lanes * std::exp(-own_.top));
     if (!row_.fits(guess)) return {};
-    return {"zero lanes", fmt::format("beside the row's {}, {} of zeros entered the softmax's sum, with a score of 0",
+    return {"zero lanes", fmt::format("the softmax's sum is too large for the row's {}, by what {} of zeros would add",
                                       count_text(tokens(), "token"), count_text(Index(lanes), "lane"))};
   }
 
@@ -226,7 +226,7 @@ class AttentionRow {
     for (Index first = size; first < shape_.positions; first += size) {
       if (!own_.sum.counted[first] || !row_.fits(with_page_of(first, first - size, size))) continue;
       return {"stale page",
-              fmt::format("from {} on, a page's tokens came from the page before: it was not looked up again",
+              fmt::format("from {} on, a page's tokens came from the page before, as if it was not looked up again",
                           token_text(first))};
     }
     return {};
@@ -276,9 +276,10 @@ class AttentionRow {
     for (Index d = 0; d < row_.width(); ++d) guess[d] = std::lerp(other[d], one[d], share);
     const double factor = std::log(share / (1 - share)) / (own_.scores[heavy[0]] - own_.scores[heavy[1]]);
     if (!std::isfinite(factor) || row_.width() < kChannelsForAShare || !row_.fits(guess)) return {};
-    return {"scaled scores", fmt::format("the scores of {} and {} are {:.3g} times as far apart as they should be: a "
-                                         "wrong scale of K, of q or of the softmax",
-                                         token_text(heavy[0]), token_text(heavy[1]), factor)};
+    return {"scaled scores",
+            fmt::format(
+                "the weights are those of scores for {} and {} that are {:.3g} times as far apart as they should be",
+                token_text(heavy[0]), token_text(heavy[1]), std::abs(factor) < 1e-3 ? 0 : factor)};
   }
 
   const WrongRow& row_;

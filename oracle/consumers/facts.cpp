@@ -88,8 +88,10 @@ void hold_to(const diagnosis::Facts& facts, Diagnosis& found) {
   // A probe shows only those terms that it gives a weight, and the record shows them all.
   if (!holds || (is({"missing", "another"}) && !reads_rightly)) {
     likely = reads_rightly ? "no single cause found" : facts.summary + facts.other_reading;
-  } else if (reads_rightly && is({"missing", "repeated", "scaled", "zero lanes", "large", "low"})) {
-    likely = "the right bytes were read, and the result is as if " + likely;
+  } else if (is({"large", "low"})) {
+    likely.resize(likely.find(':'));  // What follows guesses at arithmetic that the report shows.
+  } else if (reads_rightly && is({"missing", "repeated"})) {
+    likely = "the result is as if " + likely;
   }
 }
 
@@ -110,8 +112,8 @@ diagnosis::Explanation diagnose_with(const diagnosis::TracedRun& traced_run, con
   const Index element = wrong->element;
   const auto of_output = [&](const auto& operation) { return ingredients_of(c, operation, element); };
   diagnosis::Facts facts =
-      wrong->is_lse ? traced_run.facts_of(1, element, sizeof(float), ingredients_of_lse(c, reference, element))
-                    : traced_run.facts_of(0, element, element_bytes(c.output), std::visit(of_output, c.operation));
+      wrong->is_lse ? traced_run.facts_of(1, element, bits_of(Type::F32), ingredients_of_lse(c, reference, element))
+                    : traced_run.facts_of(0, element, 8 * element_bytes(c.output), std::visit(of_output, c.operation));
   diagnosis::add_lines(found, facts.lines);
   if (facts.is_known && facts.is_stored) hold_to(facts, found);
   return {std::move(found), std::move(facts.bytes)};

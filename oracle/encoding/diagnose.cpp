@@ -62,18 +62,14 @@ class Doctor {
     const int bits = bits_of(field.tensor->type);
     std::vector<Coords> cells;
     for (const Cell& cell : group_->cells) {
-      // Only whole bytes can be followed.
-      const bool shares_its_byte = cell.code_index * bits / 8 == field.index * bits / 8;
-      if (q_.computed_scale() != nullptr || field.part != Part::Code || shares_its_byte)
+      if (q_.computed_scale() != nullptr || field.part != Part::Code || &cell == field.cell)
         cells.push_back(model::cell_at(q_.source.space, cell.number));
     }
     std::vector<diagnosis::Ingredient> ingredients{{"the input", q_.source, cells}};
     if (field.part == Part::Code) ingredients.push_back({"the output", q_.destination(), cells, false, q_.outputs});
-    if (q_.computed_scale() == nullptr && std::ssize(cells) * bits < 8) ingredients.clear();
     const auto output =
         static_cast<std::size_t>(std::ranges::find(q_.outputs, field.tensor->buffer) - q_.outputs.begin());
-    return traced_run.facts_of(output, bits < 8 ? field.index * bits / 8 : field.index, std::max(bits / 8, 1),
-                               ingredients);
+    return traced_run.facts_of(output, field.index, bits, ingredients);
   }
 
   bool is_unwritten(const Field& field) const { return got_.code_of(field) == got_.initial_code_of(field); }
@@ -185,7 +181,7 @@ class Doctor {
 
   Likely misplaced_scales() const {
     if (!all_wrong([](const Field& field) { return field.part == Part::Scale; })) return {};
-    return {"", "every code is right, so the scales were computed rightly, and were stored wrongly or in other places"};
+    return {"", "every code is right, and only scales are wrong"};
   }
 
   const Witness& run_;

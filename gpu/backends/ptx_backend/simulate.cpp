@@ -156,9 +156,10 @@ std::vector<Provenance> Simulation::trace_values(const workload::Workload& workl
   workload::Ran ran;
   std::vector<Provenance> found;
   if (!loaded.run_launches(ran)) return found;
-  for (const auto& [buffer, offset, bytes] : extents) {
+  for (const auto& [buffer, offset, bytes, bits] : extents) {
     const simulator::Address start = simulator::spaced_address(static_cast<std::size_t>(buffer));
-    std::optional<Provenance> one = loaded.gpu().provenance_of({start + offset, static_cast<std::uint64_t>(bytes)});
+    std::optional<Provenance> one =
+        loaded.gpu().provenance_of({start + offset, static_cast<std::uint64_t>(bytes)}, bits);
     if (!one) return {};
     found.push_back(std::move(*one));
   }

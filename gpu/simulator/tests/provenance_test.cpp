@@ -71,10 +71,10 @@ TEST_CASE("the lines of an address, of a choice and of a guard are kept apart fr
               "selp.b32 x, x, 7, q; st.u32 [out], x;"});
   CHECK(named(found, found.path) == Sources{"PTX:14", "PTX:16"});
   CHECK(named(found, found.loads.at(0).address) == Sources{"PTX:8", "PTX:10", "PTX:11"});
-  CHECK(named(found, found.choices) == Sources{"PTX:8", "PTX:15"});
+  CHECK(named(found, found.choices) == Sources{"PTX:8", "PTX:12", "PTX:13", "PTX:15"});
   REQUIRE(found.guards.size() == 2);
   for (const Provenance::Guard& guard : found.guards)
-    CHECK(named(found, guard.lines) == (guard.is_of_stores ? Sources{} : Sources{"PTX:8", "PTX:12"}));
+    CHECK(named(found, guard.lines) == (guard.is_of_stores ? Sources{} : Sources{"PTX:8", "PTX:12", "PTX:13"}));
 }
 
 TEST_CASE("a load knows the loads that made its address, and a step of it that wrapped") {

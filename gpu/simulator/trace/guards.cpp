@@ -1,7 +1,5 @@
 #include "trace/guards.hpp"
 
-#include <algorithm>
-
 namespace tile_verify::ptx {
 namespace {
 
@@ -24,25 +22,25 @@ std::vector<bool> sites_reached(const Program& program, std::size_t first, const
 
 }  // namespace
 
-std::vector<GuardedAccess> guarded_accesses(const Tracer::TracedLaunch& launch) {
+Guards guards_in(const Tracer::TracedLaunch& launch) {
   const Program& program = launch.kernel.program();
-  std::vector<GuardedAccess> accesses;
-  for (std::uint32_t site = 0; site < program.sites.size(); ++site) {
-    const std::string_view opcode = program.sites[site].opcode;
-    const auto has = [&](std::string_view part) { return opcode.find(part) != std::string_view::npos; };
-    const auto is = [&](std::string_view start) { return opcode.starts_with(start); };
-    if (!has(".global") && (has(".shared") || has(".local") || has(".param") || has(".const"))) continue;
-    const bool is_store = is("st.") || is("atom.") || is("red.") || (is("cp.") && has(".global.shared"));
-    if (is_store || is("ld.") || is("cp.")) accesses.push_back({site, is_store});
-  }
+  Guards guards(program.sites.size());
   for (const auto& [branch, condition] : launch.conditions) {
     const std::vector<bool> taken = sites_reached(program, static_cast<std::size_t>(branch->immediate), branch);
     const std::vector<bool> fallen = sites_reached(program, branch + 1 - program.ops.data(), branch);
-    for (GuardedAccess& access : accesses) {
-      if (taken[access.site] != fallen[access.site]) access.conditions.push_back(condition);
+    for (std::size_t site = 0; site < guards.size(); ++site) {
+      if (taken[site] != fallen[site]) guards[site].push_back(condition);
     }
   }
-  return accesses;
+  return guards;
+}
+
+GlobalAccess global_access_of(std::string_view opcode) {
+  const auto has = [&](std::string_view part) { return opcode.find(part) != std::string_view::npos; };
+  const auto is = [&](std::string_view start) { return opcode.starts_with(start); };
+  if (!has(".global") && (has(".shared") || has(".local") || has(".param") || has(".const"))) return GlobalAccess::None;
+  if (is("st.") || is("atom.") || is("red.") || has(".global.shared")) return GlobalAccess::Store;
+  return is("ld.") || (is("cp.") && has(".global")) ? GlobalAccess::Load : GlobalAccess::None;
 }
 
 }  // namespace tile_verify::ptx

@@ -1,17 +1,19 @@
-// The branches that decide whether an access is made.
+// The branches that decide whether an instruction runs.
 #pragma once
 
 #include "trace/tracer.hpp"
 
 namespace tile_verify::ptx {
 
-struct GuardedAccess {
-  std::uint32_t site = 0;
-  bool is_store = false;
-  std::vector<Origin> conditions;  // Of the branches that ran, and can reach it one way but not the other.
-};
+// For each site of the launch's kernel, whether or not it ran: the conditions of the branches that did run, and that
+// can reach it one way but not the other.
+using Guards = std::vector<std::vector<Origin>>;
 
-// Each load and store of the launch's kernel that may be of global memory, whether or not it ran.
-std::vector<GuardedAccess> guarded_accesses(const Tracer::TracedLaunch& launch);
+Guards guards_in(const Tracer::TracedLaunch& launch);
+
+enum class GlobalAccess : std::uint8_t { None, Load, Store };
+
+// An access at a generic address may be one.
+GlobalAccess global_access_of(std::string_view opcode);
 
 }  // namespace tile_verify::ptx

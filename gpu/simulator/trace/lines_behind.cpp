@@ -35,11 +35,9 @@ LinesBehind::LinesBehind(const Tracer& tracer, std::span<const std::uint32_t> no
   }
 }
 
-// A parameter or a thread's number is fetched wherever the compiler likes, so its line says nothing.
 std::optional<LinesBehind::Place> LinesBehind::place_of(std::uint32_t node) const {
-  using enum TraceNode::Kind;
   const TraceNode& traced = tracer_.node(node);
-  if (traced.kind == Given || traced.kind == Bytes || traced.kind == Join) return std::nullopt;
+  if (!is_an_instruction(traced)) return std::nullopt;
   return Place{&tracer_.launch_of(node).kernel.program(), traced.actor.site};
 }
 

@@ -37,6 +37,7 @@ void Tracer::start_run() {
   stores_ = stores_before_launch_;
   addresses_ = {};
   faults_.clear();
+  watched_addresses_.clear();
 }
 
 void Tracer::forget(simulator::Range overwritten) {
@@ -70,11 +71,16 @@ Origin Tracer::address_of(Actor actor) const {
 
 void Tracer::note_address(Origin origin, Actor user) {
   addresses_[user.thread % kWarpSize] = {user, join(address_of(user), origin)};
+  if (user.thread == watched_thread_) watched_addresses_.try_emplace(user.site, origin);
 }
 
 void Tracer::note_fault(Actor actor, const Spot& spot) {
   if (spot.bytes != 0 && faults_.size() < kMostFaultyAccesses)
     faults_.push_back({actor, spot.offset, address_of(actor)});
+}
+
+void Tracer::note_branch(Actor actor, const Op& branch, Origin condition) {
+  launches_.back().conditions[&branch] = add({.kind = NodeKind::Execute, .actor = actor, .inputs = {condition}});
 }
 
 void Tracer::compute(Warp& warp, const Op& op, Mask touched) {

@@ -35,6 +35,12 @@ struct TraceNode {
   const Op* op = nullptr;                   // Of a Compute.
 };
 
+// A parameter does not count: it is fetched wherever the compiler likes, so its line says nothing.
+constexpr bool is_an_instruction(const TraceNode& node) {
+  using enum TraceNode::Kind;
+  return node.kind != Given && node.kind != Bytes && node.kind != Join;
+}
+
 // An origin is a node's number and, in memory, which of that node's bytes this is.
 constexpr std::uint32_t node_of(Origin origin) { return static_cast<std::uint32_t>(origin) >> 5; }
 constexpr std::optional<int> byte_of(Origin origin) {
@@ -53,7 +59,8 @@ class Tracer {
   };
 
   void start_launch(const simulator::Kernel& kernel, const Shape& shape);
-  void start_run();  // It forgets the launch's earlier runs.
+  void start_run();                                               // It forgets the launch's earlier runs.
+  void watch(std::uint32_t thread) { watched_thread_ = thread; }  // For of_address().
   void forget(simulator::Range overwritten);
   void give_up();
   bool has_given_up() const { return has_given_up_; }
@@ -63,7 +70,7 @@ class Tracer {
   Origin join(Origin a, Origin b);
   void note_address(Origin origin, Actor user);
   void note_fault(Actor actor, const Spot& spot);
-  void note_branch(const Op& branch, Origin condition) { launches_.back().conditions[&branch] = condition; }
+  void note_branch(Actor actor, const Op& branch, Origin condition);
 
   void compute(Warp& warp, const Op& op, Mask touched);                   // Before the operation.
   [[gnu::noinline]] void executed(Warp& warp, const Op& op, Mask lanes);  // After it.
@@ -73,7 +80,7 @@ class Tracer {
   static void split(Datum& datum, int element_bytes);  // Each byte of a register learns which it is.
 
   // The rest is in provenance.cpp.
-  Provenance of_memory(simulator::Address address, int size, simulator::AddressSpace& memory) const;
+  Provenance of_memory(simulator::Address address, int size, std::uint8_t bits, simulator::AddressSpace& memory) const;
   std::optional<Provenance> of_address(const Fault& fault, simulator::AddressSpace& memory) const;
 
   const TraceNode& node(std::uint32_t number) const { return nodes_[number]; }
@@ -98,6 +105,8 @@ class Tracer {
   Stores stores_before_launch_;
   std::array<std::pair<Actor, Origin>, kWarpSize> addresses_{};  // Of the instruction under way.
   std::vector<FaultyAccess> faults_;
+  std::optional<std::uint32_t> watched_thread_;
+  std::map<std::uint32_t, Origin> watched_addresses_;  // By site.
   bool has_given_up_ = false;
 };
 

@@ -37,9 +37,9 @@ Suspects causes_of_misalignment(const Case& c, const Access& access) {
   });
   if (value_bytes == 0 || access.bytes <= value_bytes || access.offset % value_bytes != 0) return {};
   return {
-      {Cause::MisalignedVector,
-       fmt::format("a vector of {} bytes starts {} past a multiple of its size: such a line needs narrower accesses",
-                   access.bytes, count_text(floor_mod(access.offset, access.bytes), "byte"))}};
+      {Cause::MisalignedVector, fmt::format("a vector of {} bytes starts {} past a multiple of its size: its address "
+                                            "is wrong, or it needs narrower accesses",
+                                            access.bytes, count_text(floor_mod(access.offset, access.bytes), "byte"))}};
 }
 
 // A spare worker takes part in barriers, and in nothing else.

@@ -74,7 +74,7 @@ Suspects misread_that_strays(const Case& c, std::span<const Sample> samples, con
     if (!hypothesis.misread || hypothesis.cause == Cause::FieldOrder) continue;
     if (const std::optional<Coords> cell = cell_that_strays(c, *hypothesis.misread, samples, access))
       fitting.push_back({hypothesis.cause,
-                         fmt::format("it is the read for {}: {}", output_text(c, *cell), hypothesis.reason),
+                         fmt::format("it is the read for {}, as if {}", output_text(c, *cell), hypothesis.reason),
                          hypothesis.depth});
   }
   return fitting;
@@ -107,7 +107,7 @@ Suspects overrun_of_table(const Case& c, const Access& access) {
   const Index entry = std::max(access.offset, straddles_the_end(access) ? access.buffer_size : access.offset) /
                       std::max<Index>(entry_bytes, 1);
   return {{Cause::TableOverrun,
-           fmt::format("entry {} of a table of {} by {} was loaded: a lookup or a prefetch is not clamped to the "
+           fmt::format("entry {} of a table of {} by {} was loaded, as if a lookup or a prefetch is not clamped to the "
                        "table's last row and column",
                        entry, count_text(pool.rows, "row"), count_text(pool.columns, "column"))}};
 }
@@ -124,7 +124,7 @@ Suspects load_of_tail(const Case& c, const Access& access) {
   }
   if (found) {
     return {{Cause::TailLoad,
-             fmt::format("cell ({}) lies outside the space, and was loaded: the last tile's load is not masked",
+             fmt::format("cell ({}) lies outside the space, and was loaded, as if the last tile's load is not masked",
                          model::cell_text(c.space, *found))}};
   }
   if (straddles_the_end(access))
@@ -176,7 +176,7 @@ Suspects causes_of_stray_store(const Case& c, const Access& access, const Eviden
       fitting.push_back(
           {cause, fmt::format("it is the store for cell ({}), which {}", model::cell_text(c.space, *found), reason)});
   };
-  consider(Cause::TailStore, "lies outside the space: the last tile's store is not masked",
+  consider(Cause::TailStore, "lies outside the space, as if the last tile's store is not masked",
            [&](const Landing& visit) { for_each_overhanging_cell(c, visit); });
   const auto skipped_within = [&c](Index most) {
     return [&c, most](const Landing& visit) {
@@ -190,7 +190,7 @@ Suspects causes_of_stray_store(const Case& c, const Access& access, const Eviden
   // Someone's own kernel states no tile, so its overhang may be longer than any guess.
   const bool at_the_end = access.offset == access.buffer_size || straddles_the_end(access);
   if (fitting.empty() && c.kernel && !c.output.layout && at_the_end && harms_nothing_else(*evidence, {}))
-    return {{Cause::TailStore, "the stores run on past the last cell: the last tile's store is not masked"}};
+    return {{Cause::TailStore, "the stores run on past the last cell, as if the last tile's store is not masked"}};
   return fitting;
 }
 

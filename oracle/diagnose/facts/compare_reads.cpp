@@ -57,6 +57,7 @@ void describe_agreement(const Difference& difference, const Provenance& provenan
   for (const Fetch& load : provenance.loads) {
     if (load.used_bits != 0) (difference.wanted.contains(&load) ? right : others).push_back(&load);
   }
+  for (const Fetch* load : others) facts.suspicion.index |= load->address;
   if (!right.empty()) facts.lines.push_back({"read", "the right bytes: " + list_of(right)});
   if (right.empty() && others.size() <= kMostLoadsListed) {
     for (const Fetch* load : others) facts.lines.push_back({"read", load_text({}, provenance, *load)});
@@ -86,7 +87,8 @@ std::string loads_beside(const Shortfall& missing, const Provenance& provenance)
   for (const Fetch& load : provenance.loads) others.push_back(&load);
   const auto is_elsewhere = [&](const Fetch* load) { return load->access.buffer != missing.buffer(); };
   if (!std::ranges::all_of(others, is_elsewhere)) std::erase_if(others, is_elsewhere);
-  return others.empty() ? "nothing: the value depends on no load" : "only " + list_of(others);
+  return others.empty() ? "no load went into the value, though one may have decided a branch"
+                        : "only " + list_of(others);
 }
 
 void describe_sets(const Difference& difference, Facts& facts) {
@@ -116,7 +118,7 @@ std::string summary_of(const Difference& difference, const Fetch* shown, bool is
   const Need& need = missing.needs[0];
   const Case& c = missing.ingredient->operand;
   if (shown == nullptr) {
-    return fmt::format("{} at {} did not affect the result", missing.name(),
+    return fmt::format("{} at {} did not go into the value", missing.name(),
                        is_sum ? cells_text(missing) : byte_text(c, *need.tensor, need.first_bit / need.bits));
   }
   const std::string misread = fmt::format(
@@ -127,8 +129,8 @@ std::string summary_of(const Difference& difference, const Fetch* shown, bool is
 }
 
 Suspicion suspicion_of(const Difference& difference, const Fetch* shown, const Provenance& provenance) {
-  Suspicion suspicion{.path = provenance.path};
-  if (shown != nullptr) suspicion.index = shown->address;
+  Suspicion suspicion{.path = provenance.path, .index = provenance.relays};
+  if (shown != nullptr) suspicion.index |= shown->address;
   if (shown != nullptr && may_be_misplaced(difference)) suspicion.index |= provenance.store->address;
   if (shown == nullptr || difference.missing.empty()) {
     suspicion.guard = provenance.choices |
@@ -142,11 +144,13 @@ Suspicion suspicion_of(const Difference& difference, const Fetch* shown, const P
 
 Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& provenance) {
   Difference difference = difference_of(ingredients, provenance);
-  Facts facts{.is_known = !ingredients.empty(),
-              .lacks = !difference.missing.empty(),
-              .has_extra = !difference.extra.empty(),
-              .bytes = std::move(difference.bytes),
-              .suspicion = {.path = provenance.path, .guard = provenance.choices, .is_of_arithmetic = true}};
+  Facts facts{
+      .is_known = !ingredients.empty(),
+      .lacks = !difference.missing.empty(),
+      .has_extra = !difference.extra.empty(),
+      .bytes = std::move(difference.bytes),
+      .suspicion = {
+          .path = provenance.path, .index = provenance.relays, .guard = provenance.choices, .is_of_arithmetic = true}};
   const Fetch* shown = facts.has_extra ? difference.extra[0] : nullptr;
   if (facts.lacks) shown = stand_in_for(difference.missing[0], difference.extra);
   if (shown == nullptr) shown = difference.repetition;

@@ -47,10 +47,10 @@ void add_facts(Part& part, const Evidence& evidence, const TracedRun& traced_run
     elements.push_back(sample.element);
     if (sample.cell) cells.push_back(*sample.cell);
   }
-  const std::vector<Provenance> found = traced_run.of_elements(output, elements, output_element_bytes(c));
+  const std::vector<Provenance> found = traced_run.of_elements(output, elements, 8 * output_element_bytes(c));
   std::vector<Ingredient> ingredients;
   if (!cells.empty()) ingredients.push_back({"", c, {cells[0]}});
-  Facts facts = traced_run.facts_of(output, elements[0], output_element_bytes(c), ingredients, found);
+  Facts facts = traced_run.facts_of(output, elements[0], 8 * output_element_bytes(c), ingredients, found);
   if (facts.is_known && facts.is_stored) {
     std::string stride = stride_that_fits(c, cells, found);
     if (!stride.empty()) stride.insert(0, ": ");

@@ -19,10 +19,13 @@ std::optional<TracedRun> TracedRun::of(const Backend* backend, const Case& read)
 }
 
 std::vector<Provenance> TracedRun::of_elements(std::size_t output, std::span<const Index> elements,
-                                               int element_bytes) const {
+                                               int element_bits) const {
   std::vector<workload::Extent> extents;
-  for (const Index element : elements)
-    extents.push_back({made_.outputs[output], element * element_bytes, element_bytes});
+  for (const Index element : elements) {
+    const Index first = element * element_bits;
+    const auto bits = static_cast<std::uint8_t>(((1U << std::min(element_bits, 8)) - 1) << first % 8);
+    extents.push_back({made_.outputs[output], first / 8, std::max(element_bits / 8, 1), bits});
+  }
   return runner_.trace_values(made_.workload, extents);
 }
 
@@ -37,16 +40,16 @@ std::vector<ReportLine> TracedRun::address_lines(const Fault& fault, std::span<c
   return lines;
 }
 
-Facts TracedRun::facts_of(std::size_t output, Index element, int element_bytes,
+Facts TracedRun::facts_of(std::size_t output, Index element, int element_bits,
                           std::span<const Ingredient> ingredients) const {
-  return facts_of(output, element, element_bytes, ingredients, of_elements(output, {&element, 1}, element_bytes));
+  return facts_of(output, element, element_bits, ingredients, of_elements(output, {&element, 1}, element_bits));
 }
 
-Facts TracedRun::facts_of(std::size_t output, Index element, int element_bytes, std::span<const Ingredient> ingredients,
+Facts TracedRun::facts_of(std::size_t output, Index element, int element_bits, std::span<const Ingredient> ingredients,
                           std::span<const Provenance> traced) const {
   if (traced.empty()) return {{{"note", "the run is too long to record what the kernel read"}}};
   if (!traced[0].store)
-    return {.lines = unwritten_lines(output, element, element_bytes, traced[0]), .is_stored = false, .is_known = true};
+    return {.lines = unwritten_lines(output, element, element_bits, traced[0]), .is_stored = false, .is_known = true};
   // A kernel keeps a format's constants in its own way.
   std::vector<Ingredient> given(ingredients.begin(), ingredients.end());
   const std::vector<bool> in_use = workload::buffers_in_use(made_.workload);
@@ -59,13 +62,13 @@ Facts TracedRun::facts_of(std::size_t output, Index element, int element_bytes, 
   return facts;
 }
 
-std::vector<ReportLine> TracedRun::unwritten_lines(std::size_t output, Index element, int element_bytes,
+std::vector<ReportLine> TracedRun::unwritten_lines(std::size_t output, Index element, int element_bits,
                                                    const Provenance& own) const {
   std::vector<Index> neighbours;
   if (element > 0) neighbours.push_back(element - 1);
   const Buffer& contents = made_.workload.buffers[static_cast<std::size_t>(made_.outputs[output])].contents;
-  if ((element + 2) * element_bytes <= contents.size()) neighbours.push_back(element + 1);
-  const std::vector<Provenance> found = of_elements(output, neighbours, element_bytes);
+  if ((element + 2) * element_bits <= 8 * contents.size()) neighbours.push_back(element + 1);
+  const std::vector<Provenance> found = of_elements(output, neighbours, element_bits);
   const auto stored = std::ranges::find_if(found, [](const Provenance& each) { return each.store.has_value(); });
   const Provenance& shown = stored != found.end() ? *stored : own;
   Suspicion suspicion{.guard = guards_of(shown, contents.name, /*of_stores=*/true)};

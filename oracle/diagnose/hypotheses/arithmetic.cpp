@@ -79,8 +79,13 @@ void add_wrong_steps(Hypotheses& list) {
   add("the zero point is one too small, as GPTQ stores it", with_zero(1, -1));
   add("the zero point is one too large", with_zero(1, 1));
   add("no scale was applied", [](Terms& t) { t.scales.clear(); });
-  add("only the first scale was applied", [](Terms& t) { t.scales.resize(std::min<std::size_t>(t.scales.size(), 1)); });
+  const auto first_scale_alone = [&c = list.of()](const Encoded& encoded, Terms t) {
+    if (&encoded == &c.operand.values) t.scales.resize(std::min<std::size_t>(t.scales.size(), 1));
+    return t.value();
+  };
+  list.add_misread(Cause::WrongStep, "only the first scale was applied", {.value = first_scale_alone}, Depth::Symptom);
   add("the divisor was not applied", [](Terms& t) { t.divisor.reset(); });
+  add("the bias has the wrong sign", [](Terms& t) { t.bias = t.bias ? std::optional(-*t.bias) : std::nullopt; });
   add("the bias was not added", [](Terms& t) { t.bias.reset(); });
   add_formula(list, Cause::WrongStep, Depth::Symptom, "the value was divided by its scale",
               [](const Terms& t) { return t.biased(t.divided(t.centred() / t.scale())); });

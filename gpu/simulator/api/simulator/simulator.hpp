@@ -87,7 +87,7 @@ struct Launch {
   std::optional<std::uint64_t> step_limit;
   int host_threads = 1;  // At most. No result depends on it.
   bool count_opcodes = false;
-  bool traces_addresses = false;  // The first stray or misaligned access of each line says how its address was made.
+  bool traces_addresses = false;                 // The first faulty access of each line says how its address was made.
   const std::atomic<bool>* interrupt = nullptr;  // Once it is true, the launch throws Interrupted.
 };
 
@@ -165,7 +165,8 @@ class Simulator {
   void start_tracing();
   void stop_tracing();
   bool is_tracing() const;
-  std::optional<Provenance> provenance_of(Range range);  // None if there was too much to record.
+  // Of those bits of each byte. None if there was too much to record.
+  std::optional<Provenance> provenance_of(Range range, std::uint8_t bits = 0xFF);
 
   // For an allocation that holds a result: it is a fault if a kernel left unwritten bits there that it had copied.
   void require_defined(Address address);

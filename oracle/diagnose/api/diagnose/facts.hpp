@@ -30,7 +30,7 @@ using ByteUses = std::map<std::string, std::map<Index, ByteUse>>;  // By buffer 
 // The lines of source in which the mistake may lie.
 struct Suspicion {
   Provenance::Lines path;         // They computed the value.
-  Provenance::Lines index;        // They computed a wrong address.
+  Provenance::Lines index;        // They computed an address that may be wrong.
   Provenance::Lines guard;        // They decided whether an access was made, or which operand was taken.
   bool is_of_arithmetic = false;  // Then the path matters most. Otherwise it matters least.
 };
@@ -60,19 +60,19 @@ class TracedRun {
   static std::optional<TracedRun> of(const Backend* backend, const Case& read);
 
   // Of elements of one output. Empty where the run is too long to record.
-  std::vector<Provenance> of_elements(std::size_t output, std::span<const Index> elements, int element_bytes) const;
-  // How the address of this stray or misaligned access was computed. None for any other fault.
+  std::vector<Provenance> of_elements(std::size_t output, std::span<const Index> elements, int element_bits) const;
+  // How the address of this fault's access was computed, and what let it be made.
   std::vector<ReportLine> address_lines(const Fault& fault, std::span<const Case> operands) const;
   // What this element of one output was made from, or who wrote beside it if nothing wrote it.
-  Facts facts_of(std::size_t output, Index element, int element_bytes, std::span<const Ingredient> ingredients) const;
+  Facts facts_of(std::size_t output, Index element, int element_bits, std::span<const Ingredient> ingredients) const;
   // The same, from what of_elements() gave for it first.
-  Facts facts_of(std::size_t output, Index element, int element_bytes, std::span<const Ingredient> ingredients,
+  Facts facts_of(std::size_t output, Index element, int element_bits, std::span<const Ingredient> ingredients,
                  std::span<const Provenance> traced) const;
 
  private:
   TracedRun(const workload::Runner& runner, workload::CaseWorkload made) : runner_(runner), made_(std::move(made)) {}
 
-  std::vector<ReportLine> unwritten_lines(std::size_t output, Index element, int element_bytes,
+  std::vector<ReportLine> unwritten_lines(std::size_t output, Index element, int element_bits,
                                           const Provenance& own) const;
 
   const workload::Runner& runner_;

@@ -52,7 +52,8 @@ struct Provenance {
   bool has_more_steps = false;       // Before those.
   std::vector<std::string> sources;  // By file and line.
   Lines path;                        // Those that it passed through.
-  Lines choices;                     // Those that chose among the operands on its path.
+  Lines choices;                     // Those that chose among the operands or the branches on its path.
+  Lines relays;                      // Those that said where in shared memory or scratch to fetch it from.
   std::vector<Guard> guards;         // For an address, its own access's alone.
   bool operator==(const Provenance&) const = default;
 };

@@ -93,6 +93,7 @@ struct Extent {
   BufferId buffer{};
   Index offset = 0;
   Index bytes = 0;
+  std::uint8_t bits = 0xFF;  // Of each byte.
 };
 
 // Runs workloads from any number of threads at once. Throws BadInput for a kernel that the user must correct.

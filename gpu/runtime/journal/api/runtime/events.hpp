@@ -29,7 +29,7 @@ struct ProgramFault {
   std::optional<HostCall> rival;  // The other side of a race between streams.
   std::optional<HostCall> allocated_by;
   std::optional<HostCall> freed_by;
-  std::optional<Provenance> address;  // Of a stray or misaligned access.
+  std::optional<Provenance> address;  // Of its access.
   bool operator==(const ProgramFault&) const = default;
 };
 
