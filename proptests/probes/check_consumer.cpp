@@ -1,9 +1,7 @@
 // The entry points for a test in C++.
-#include <fmt/format.h>
 #include <tile_verify/probes.hpp>
 
-#include "campaign/campaign.hpp"
-#include "campaign/saved_failure.hpp"
+#include "campaign/callback_check.hpp"
 #include "case/outputs.hpp"
 #include "consumers/inputs.hpp"
 #include "families/other_files.hpp"
@@ -35,18 +33,6 @@ class ProbeRunner : public Runner {
   const ProbeLaunch& launch_;
 };
 
-Verdict check_document(Document document, const ProbeLaunch& launch, const ProbeOptions& options) {
-  const std::string name = document.name().empty() ? "consumer" : document.name();
-  RunReport run = run_campaign(probes::Consumers(std::move(document)), ProbeRunner(launch),
-                               {.seed = options.seed, .cases = options.cases, .threads = options.threads});
-  run.name = name;
-  if (run.failure && run.failure->save && !options.failures.empty()) {
-    save_failure(run, {.folder = options.failures, .stem = std::filesystem::path(name).stem()});
-    run.failure->replay = fmt::format("check_consumer(\"{}\", launch)", run.failure->file);
-  }
-  return verdict_of(run);
-}
-
 }  // namespace
 
 Index Probe::operator[](std::string_view variable) const { return family::integer_named(variables_, variable); }
@@ -54,11 +40,11 @@ Index Probe::operator[](std::string_view variable) const { return family::intege
 const Buffer& Probe::buffer_named(std::string_view name) const { return family::buffer_named(case_.buffers, name); }
 
 Verdict check_consumer(const std::filesystem::path& file, const ProbeLaunch& launch, const ProbeOptions& options) {
-  return check_document(Document::load(file), launch, options);
+  return check_by_callback<probes::Consumers>("consumer", Document::load(file), ProbeRunner(launch), options);
 }
 
 Verdict check_consumer_text(std::string_view text, const ProbeLaunch& launch, const ProbeOptions& options) {
-  return check_document(Document::parse(text, "."), launch, options);
+  return check_by_callback<probes::Consumers>("consumer", Document::parse(text, "."), ProbeRunner(launch), options);
 }
 
 }  // namespace tile_verify

@@ -1,9 +1,7 @@
 // The entry points for a test in C++.
-#include <fmt/format.h>
 #include <tile_verify/quantizer.hpp>
 
-#include "campaign/campaign.hpp"
-#include "campaign/saved_failure.hpp"
+#include "campaign/callback_check.hpp"
 #include "quantizers/quantizers.hpp"
 
 namespace tile_verify {
@@ -55,27 +53,16 @@ class QuantizerRunner : public Runner {
   const QuantizerLaunch& launch_;
 };
 
-Verdict check_document(Document document, const QuantizerLaunch& launch, const QuantizerOptions& options) {
-  const std::string name = document.name().empty() ? "quantizer" : document.name();
-  RunReport run = run_campaign(quantizers::Quantizers(std::move(document)), QuantizerRunner(launch),
-                               {.seed = options.seed, .cases = options.cases, .threads = options.threads});
-  run.name = name;
-  if (run.failure && run.failure->save && !options.failures.empty()) {
-    save_failure(run, {.folder = options.failures, .stem = std::filesystem::path(name).stem()});
-    run.failure->replay = fmt::format("check_quantizer(\"{}\", launch)", run.failure->file);
-  }
-  return verdict_of(run);
-}
-
 }  // namespace
 
 Verdict check_quantizer(const std::filesystem::path& file, const QuantizerLaunch& launch,
                         const QuantizerOptions& options) {
-  return check_document(Document::load(file), launch, options);
+  return check_by_callback<quantizers::Quantizers>("quantizer", Document::load(file), QuantizerRunner(launch), options);
 }
 
 Verdict check_quantizer_text(std::string_view text, const QuantizerLaunch& launch, const QuantizerOptions& options) {
-  return check_document(Document::parse(text, "."), launch, options);
+  return check_by_callback<quantizers::Quantizers>("quantizer", Document::parse(text, "."), QuantizerRunner(launch),
+                                                   options);
 }
 
 }  // namespace tile_verify
