@@ -1,9 +1,8 @@
 #include "ptx/module.hpp"
 
 #include <algorithm>
-#include <utility>
-
 #include <limits>
+#include <utility>
 
 namespace tile_verify::ptx {
 namespace {

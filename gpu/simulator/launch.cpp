@@ -170,8 +170,8 @@ void trace_launch(simulator::Device& device, const simulator::Kernel& kernel, co
   if (!Launcher(device, kernel.program(), launch, &tracer).record_and_take_back({})) tracer.give_up();
 }
 
-std::optional<Provenance> trace_address(simulator::Device& device, const simulator::Kernel& kernel,
-                                        const Launch& launch, const Fault& fault) {
+Provenance trace_address(simulator::Device& device, const simulator::Kernel& kernel, const Launch& launch,
+                         const Fault& fault) {
   const Dim3& grid = launch.shape.grid;
   const auto& [x, y, z] = fault.thread->block;
   const Dim3& block = launch.shape.block;

@@ -15,8 +15,9 @@ simulator::Execution run_launch(simulator::Device& device, const Program& progra
 void trace_launch(simulator::Device& device, const simulator::Kernel& kernel, const simulator::Launch& launch,
                   Tracer& tracer);
 
-// Runs the block of one of that launch's faults again, and takes its writes back. None if it does not fault again.
-std::optional<Provenance> trace_address(simulator::Device& device, const simulator::Kernel& kernel,
-                                        const simulator::Launch& launch, const Fault& fault);
+// Runs the block of one of that launch's faults again, and takes its writes back. If it does not fault again, only the
+// lines are known.
+Provenance trace_address(simulator::Device& device, const simulator::Kernel& kernel, const simulator::Launch& launch,
+                         const Fault& fault);
 
 }  // namespace tile_verify::ptx

@@ -50,6 +50,11 @@ template <class Action>
   return differences == 0;
 }
 
+// Every lane is there, and each names them all as its members.
+[[gnu::always_inline]] inline bool is_whole_warp(const Lanes& members, Mask lanes) {
+  return lanes == kAllLanes && is_uniform(members, kAllLanes) && static_cast<Mask>(members[0]) == kAllLanes;
+}
+
 // Those of `lanes` in which a predicate is true.
 [[gnu::always_inline]] inline Mask lanes_where(const Lanes& predicate, Mask lanes) {
   static constexpr auto kBits = [] {

@@ -47,8 +47,7 @@ void shuffle_whole_warp(Warp& warp, const Op& op, const Lanes& values) {
 void shuffle(Warp& warp, const Op& op, Mask lanes) {
   warp.views.share_acquired(lanes);
   const Lanes values = warp[op.source(0)];
-  if (lanes == kAllLanes && warp.tainted_sources(op) == 0 && is_uniform(warp[op.source(3)], lanes) &&
-      static_cast<Mask>(warp[op.source(3)][0]) == kAllLanes) {
+  if (is_whole_warp(warp[op.source(3)], lanes) && warp.tainted_sources(op) == 0) {
     static const std::array kinds{Copies<shuffle_whole_warp<kUp>>::best(), Copies<shuffle_whole_warp<kDown>>::best(),
                                   Copies<shuffle_whole_warp<kButterfly>>::best(),
                                   Copies<shuffle_whole_warp<kIndex>>::best()};

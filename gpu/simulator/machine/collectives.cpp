@@ -18,9 +18,7 @@ void Warp::meet(Path path) {
     if (op.kind == OpKind::WarpBarrier && machine.program.ops[other.next].kind == op.kind) present |= other.lanes;
   }
   const Lanes& members = members_of(*this, op);
-  const bool is_whole =
-      path.lanes == kAllLanes && is_uniform(members, kAllLanes) && static_cast<Mask>(members[0]) == kAllLanes;
-  Mask complete = is_whole ? kAllLanes : 0;
+  Mask complete = is_whole_warp(members, path.lanes) ? kAllLanes : 0;
   for (const int lane : LanesOf{path.lanes & ~complete}) {
     if ((members[lane] & lane_bit(lane)) == 0) {
       machine.findings.end_launch(

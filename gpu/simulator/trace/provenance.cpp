@@ -247,7 +247,7 @@ Provenance Tracer::of_memory(simulator::Address address, int size, std::uint8_t 
   return std::move(walk).finish(/*is_address=*/false, store);
 }
 
-std::optional<Provenance> Tracer::of_address(const Fault& fault, simulator::AddressSpace& memory) const {
+Provenance Tracer::of_address(const Fault& fault, simulator::AddressSpace& memory) const {
   const TracedLaunch& launch = launches_.back();
   const Program& program = launch.kernel.program();
   const auto noted = std::ranges::find_if(faults_, [&](const FaultyAccess& each) {

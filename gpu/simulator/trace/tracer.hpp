@@ -81,10 +81,9 @@ class Tracer {
 
   // The rest is in provenance.cpp.
   Provenance of_memory(simulator::Address address, int size, std::uint8_t bits, simulator::AddressSpace& memory) const;
-  std::optional<Provenance> of_address(const Fault& fault, simulator::AddressSpace& memory) const;
+  Provenance of_address(const Fault& fault, simulator::AddressSpace& memory) const;
 
   const TraceNode& node(std::uint32_t number) const { return nodes_[number]; }
-  const std::vector<TracedLaunch>& launches() const { return launches_; }
   const TracedLaunch& launch_of(std::uint32_t number) const;
 
  private:

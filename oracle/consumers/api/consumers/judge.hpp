@@ -10,7 +10,6 @@ constexpr int element_bytes(OutputType type) { return type == OutputType::F32 ? 
 // Throws BadInput for an output of another size than the reference's.
 std::vector<double> output_values(OutputType type, const Reference& reference, std::span<const std::uint8_t> output);
 
-// Of the first output.
 struct WrongElement {
   Index element = 0;
   bool is_lse = false;  // It is of the log-sum-exp, and the output is right.
