@@ -40,12 +40,15 @@ TEST_CASE_METHOD(CliWithDefect, "a report quotes the line that made a wrong addr
   CHECK_THAT(report_on("attention/split_kv", "(length + gridDim.z - 1) /", "length /"),
              Contains("  guard     split_kv.cu:15"));
   CHECK_THAT(report_on("attention/split_kv", "row * splits * kPart;", "row * splits * kHead;"),
-             Contains("  index     split_kv.cu:42"));
+             Contains("  index     split_kv.cu:42") && Contains("  index     split_kv.cu:34"));
+  CHECK_THAT(report_on("families/write_kv_cache", "* width * page_size;", "* width;"),
+             Contains("the nearest that was, key_cache byte") && Contains("  index     write_kv_cache.cu:22"));
 }
 
 TEST_CASE_METHOD(CliWithDefect, "a race between blocks is shown with the lines of the lock that let it happen") {
-  CHECK_THAT(report_on("matmul/split_k_lock", "gridDim.x + blockIdx.x];", "gridDim.x + blockIdx.z % gridDim.x];"),
-             Contains("race") && Contains("split_k_lock.cu:14   int* lock"));
+  CHECK_THAT(
+      report_on("matmul/split_k_lock", "gridDim.x + blockIdx.x];", "gridDim.x + blockIdx.z % gridDim.x];"),
+      Contains("race") && Contains("split_k_lock.cu:14   int* lock") && Contains("  sync      split_k_lock.cu:16"));
 }
 
 TEST_CASE_METHOD(CliWithDefect, "a wrong log-sum-exp is followed like any other output") {
@@ -62,12 +65,17 @@ TEST_CASE_METHOD(CliWithDefect, "the summary says what the record shows, where a
              Contains("likely    v at b=0; s=0; h=0; d=0 did not go into the value"));
 }
 
-TEST_CASE_METHOD(Cli, "a file can hold an fp8 kernel to full sums, and its saved failure still does") {
-  copy_example("matmul/fp8_mma.cu", "fp8_mma.cu");
-  copy_example("matmul/fp8_mma.json", "case.json");
-  edit_case("strict.json", R"("kernel")", R"("precision": {"fp8_tensor_cores": false}, "kernel")");
-  CHECK(run("check strict.json --cases 100").exit == 1);
-  CHECK(run("check failures/*.json").exit == 1);
+TEST_CASE_METHOD(CliWithDefect, "a term that was loaded is not blamed on its load") {
+  CHECK_THAT(report_on("attention/split_kv", "top + logf(sum);", "__half2float(__float2half(top + logf(sum)));"),
+             Contains("a choice that depends on cvt.rn.f16.f32("));
+  CHECK_THAT(report_on("attention/split_kv", "i < splits && top", "i < 1 && top"),
+             Contains("was last seen at split_kv.cu:35") && Contains(", though it was loaded"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "what is inferred from an output is not stated as what the kernel did") {
+  CHECK_THAT(report_on("attention/merge_states", "wb * b[at]", "wb * b[threadIdx.x]"),
+             Contains("  ->  parts byte 256 at") && !Contains("\n  extra") &&
+                 Contains("v was read from the wrong place at merge_states.cu:16; the result is as if"));
 }
 
 TEST_CASE_METHOD(CliWithDefect, "a routed matmul's report names the weight that was read") {

@@ -80,6 +80,14 @@ TEST_CASE_METHOD(CliWithTriton, "init takes the entry, the block and the paramet
   CHECK_THAT(run("init vllm_nhd --kernel k.ptx --entry gather -o -").err, Contains("paged_gather"));
 }
 
+TEST_CASE_METHOD(Cli, "a file can hold an fp8 kernel to full sums, and its saved failure still does") {
+  copy_example("matmul/fp8_mma.cu", "fp8_mma.cu");
+  copy_example("matmul/fp8_mma.json", "case.json");
+  edit_case("strict.json", R"("kernel")", R"("precision": {"fp8_tensor_cores": false}, "kernel")");
+  CHECK(run("check strict.json --cases 100").exit == 1);
+  CHECK(run("check failures/*.json").exit == 1);
+}
+
 TEST_CASE_METHOD(Cli, "running out of memory names the case and its size") {
   folder.write("big.json",
                R"({"version": 1, "space": [["n", 1000000000]], "buffers": {"x": {"random": 1, "bytes": 1000000000}},

@@ -1,8 +1,8 @@
 # Four translation units, so that no core waits long for one. What an access passes through is inlined within `machine`.
 set(launching
   decode/body.cpp decode/builder.cpp decode/calls.cpp decode/instruction.cpp decode/registers.cpp decode/scopes.cpp
-  decode/variables.cpp trace/guards.cpp trace/lines_behind.cpp trace/provenance.cpp trace/steps.cpp
-  trace/tracer.cpp
+  decode/variables.cpp trace/dead_ends.cpp trace/guards.cpp trace/lines_behind.cpp trace/provenance.cpp
+  trace/steps.cpp trace/tracer.cpp trace/walk.cpp
   gpu.cpp launch.cpp launch_ptx.cpp notes.cpp simulator.cpp team.cpp)
 set(arithmetic bits.cpp compare.cpp convert.cpp families.cpp float.cpp integer.cpp print.cpp special_registers.cpp
   system.cpp video.cpp)

@@ -225,9 +225,7 @@ class AttentionRow {
     const Index size = model::pool_of(keys_.operand).page_size;
     for (Index first = size; first < shape_.positions; first += size) {
       if (!own_.sum.counted[first] || !row_.fits(with_page_of(first, first - size, size))) continue;
-      return {"stale page",
-              fmt::format("from {} on, a page's tokens came from the page before, as if it was not looked up again",
-                          token_text(first))};
+      return {"stale page", fmt::format("from {} on, a page's tokens came from the page before", token_text(first))};
     }
     return {};
   }
@@ -277,9 +275,8 @@ class AttentionRow {
     const double factor = std::log(share / (1 - share)) / (own_.scores[heavy[0]] - own_.scores[heavy[1]]);
     if (!std::isfinite(factor) || row_.width() < kChannelsForAShare || !row_.fits(guess)) return {};
     return {"scaled scores",
-            fmt::format(
-                "the weights are those of scores for {} and {} that are {:.3g} times as far apart as they should be",
-                token_text(heavy[0]), token_text(heavy[1]), std::abs(factor) < 1e-3 ? 0 : factor)};
+            fmt::format("the scores for {} and {} are {:.3g} times as far apart as they should be",
+                        token_text(heavy[0]), token_text(heavy[1]), std::abs(factor) < 1e-3 ? 0 : factor)};
   }
 
   const WrongRow& row_;

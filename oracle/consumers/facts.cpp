@@ -90,8 +90,9 @@ void hold_to(const diagnosis::Facts& facts, Diagnosis& found) {
     likely = reads_rightly ? "no single cause found" : facts.summary + facts.other_reading;
   } else if (is({"large", "low"})) {
     likely.resize(likely.find(':'));  // What follows guesses at arithmetic that the report shows.
-  } else if (reads_rightly && is({"missing", "repeated"})) {
-    likely = "the result is as if " + likely;
+  } else if (!is({"empty", "masked", "NaN"}) && (reads_rightly || !is({"repeated"}))) {
+    // Other mistakes may give the same output.
+    likely = (reads_rightly ? "" : facts.summary + "; ") + "the result is as if " + likely;
   }
 }
 

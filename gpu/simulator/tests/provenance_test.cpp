@@ -94,7 +94,50 @@ TEST_CASE("a factor of zero takes a finite term out of the count") {
   CHECK(found.loads[1].counts);
 }
 
-TEST_CASE("bytes that no kernel wrote have no store") { CHECK_FALSE(traced({"st.u32 [out+4], 1;"}).store); }
+TEST_CASE("bytes that no kernel wrote have no store, but a nearest one") {
+  const Provenance found = traced({"st.u32 [out+40], 1;\nst.u32 [out+20], 1;"});
+  CHECK_FALSE(found.store);
+  CHECK(found.nearest.value().offset == 20);
+  CHECK(found.nearest->store.source == "PTX:11");
+  CHECK_FALSE(traced({"st.u32 [in], 1;"}).nearest);
+}
+
+Sources steps_of(const Provenance& provenance) {
+  Sources steps;
+  for (const Provenance::Step& step : provenance.last_steps) steps.push_back(step.text);
+  return steps;
+}
+
+TEST_CASE("the zeros of a sum are left out of its steps") {
+  CHECK(steps_of(traced({"ld.u8 x, [in+3]; cvt.rn.f32.u32 x, x; ld.u8 y, [in]; cvt.rn.f32.u32 y, y;"
+                         "fma.rn.f32 x, x, 2.0, y; fma.rn.f32 x, y, 5.0, x; add.f32 x, y, x; st.u32 [out], x;"})) ==
+        Sources{"cvt.rn.f32.u32(3) = 3", "fma.rn.f32(3, 2, 0) = 6"});
+}
+
+TEST_CASE("a constant is explained by the branch or the selection that chose it") {
+  const std::string choice = GENERATE("selp.b32 y, x, 0, p;", "mov.b32 y, 0; @!p bra past; mov.b32 y, x; past:");
+  const Provenance found =
+      traced({"ld.u8 x, [in+200]; cvt.rn.f32.u32 x, x; mul.f32 x, x, 1e38;\n"
+              "sub.f32 x, x, x; setp.gt.f32 p, x, 0.0;" +
+              choice + "st.u32 [out], y;"});
+  CHECK(found.is_constant);
+  CHECK(found.not_finite.value().text == "mul.f32(200, 1e+38) = inf");
+  CHECK(std::ranges::count(steps_of(found), "setp.gt.f32(nan, 0) = 0") == 1);
+}
+
+TEST_CASE("a comparison of integers shows no operands, which it may have swapped") {
+  CHECK(steps_of(traced({"ld.u8 x, [in+5]; setp.gt.u32 p, x, 9; selp.b32 y, x, 0, p; st.u32 [out], y;"})).at(0) ==
+        "setp.gt.u32 = 0");
+}
+
+TEST_CASE("a load that reaches no output is a dead end, with its last use") {
+  const Provenance found =
+      traced({"ld.u8 x, [in+1]; st.u32 [out], x; ld.u8 x, [in+2]; st.u32 [out+4], x;"
+              "ld.u8 y, [in+3];\nadd.u32 y, y, 1;"});
+  REQUIRE(found.dead_ends.size() == 1);
+  CHECK(found.dead_ends[0].access.offset == 3);
+  CHECK(found.dead_ends[0].last_use == "PTX:11");
+}
 
 TEST_CASE("a recorded launch is checked as any other, and writes once") {
   Bench gpu;

@@ -43,4 +43,23 @@ GlobalAccess global_access_of(std::string_view opcode) {
   return is("ld.") || (is("cp.") && has(".global")) ? GlobalAccess::Load : GlobalAccess::None;
 }
 
+std::vector<std::string> ordering_near(const Program& program, std::uint32_t site) {
+  constexpr std::size_t kMostLines = 6;
+  constexpr std::array kStarts{"bar.", "barrier.", "mbarrier.", "membar.", "fence.", "atom.", "red."};
+  std::vector<std::uint32_t> sites;
+  for (std::uint32_t each = 0; each < program.sites.size(); ++each) {
+    if (std::ranges::any_of(kStarts, [&](auto start) { return program.sites[each].opcode.starts_with(start); }))
+      sites.push_back(each);
+  }
+  std::ranges::stable_sort(sites, {}, [&](std::uint32_t each) { return std::max(each, site) - std::min(each, site); });
+  std::map<std::string, std::uint32_t> nearest;
+  for (const std::uint32_t each : sites) {
+    if (nearest.size() < kMostLines) nearest.try_emplace(program.source_of(each), each);
+  }
+  std::vector<std::string> lines;
+  for (const auto& [line, its_site] : nearest) lines.push_back(line);
+  std::ranges::sort(lines, {}, [&](const std::string& line) { return nearest.at(line); });
+  return lines;
+}
+
 }  // namespace tile_verify::ptx

@@ -1,4 +1,4 @@
-// The branches that decide whether an instruction runs.
+// The branches that decide whether an instruction runs, and the instructions that order it.
 #pragma once
 
 #include "trace/tracer.hpp"
@@ -15,5 +15,8 @@ enum class GlobalAccess : std::uint8_t { None, Load, Store };
 
 // An access at a generic address may be one.
 GlobalAccess global_access_of(std::string_view opcode);
+
+// The lines of the few barriers, fences and atomics that stand nearest to this site.
+std::vector<std::string> ordering_near(const Program& program, std::uint32_t site);
 
 }  // namespace tile_verify::ptx

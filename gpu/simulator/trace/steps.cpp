@@ -49,7 +49,7 @@ std::string value_text(Type type, u64 bits) {
 
 int operand_count(std::string_view opcode) {
   if (is_one_of(opcode, {"fma", "mad", "selp", "prmt", "lop3", "bfe", "shf", "dp4a"})) return 3;
-  if (is_one_of(opcode, {"add", "sub", "mul", "div", "min", "max", "and", "or", "xor", "shl", "shr"})) return 2;
+  if (is_one_of(opcode, {"add", "sub", "mul", "div", "min", "max", "and", "or", "xor", "shl", "shr", "setp"})) return 2;
   return is_one_of(opcode, {"cvt", "ex2", "lg2", "rcp", "sqrt", "rsqrt", "tanh", "abs", "not"}) ? 1 : 0;
 }
 
@@ -98,6 +98,28 @@ bool is_times_zero(const TraceNode& node, std::string_view opcode, int input) {
   return widened(format, node.operands[1 - input]) == 0 && std::isfinite(widened(format, node.operands[input]));
 }
 
+bool adds_nothing(const TraceNode& node, std::string_view opcode, int input) {
+  if (node.kind != TraceNode::Kind::Compute || !is_one_of(opcode, {"add", "fma"}) || node.value == 0) return false;
+  if (!is_float(node.op->mode.type) || node.op->rule.flow != Flow::Whole) return false;
+  if (opcode.starts_with("fma") && input < 2) return is_times_zero(node, opcode, 0) || is_times_zero(node, opcode, 1);
+  return widened(format_of(node.op->mode.type), node.operands[input]) == 0;
+}
+
+bool leaves_the_finite(const TraceNode& node, std::string_view opcode) {
+  const auto [result, source] = types_of(opcode);
+  const auto is_plain = [](Type type) {
+    return type == Type::F16 || type == Type::BF16 || type == Type::F32 || type == Type::F64;
+  };
+  if (node.kind != TraceNode::Kind::Compute || !is_plain(result) || !is_plain(source)) return false;
+  if (!is_whole_instruction(*node.op) || operand_count(opcode) == 0 || node.steering != 0) return false;
+  const double value = widened(format_of(result), node.value);
+  return !std::isfinite(value) &&
+         std::ranges::all_of(std::span(node.operands).first(operand_count(opcode)), [&, source = source](u64 bits) {
+           const double operand = widened(format_of(source), bits);
+           return std::isnan(value) ? !std::isnan(operand) : std::isfinite(operand) && operand != 0;
+         });
+}
+
 Overflow overflow_of(const TraceNode& node, std::string_view opcode) {
   if (node.kind != TraceNode::Kind::Compute) return Overflow::None;
   const auto [result, source] = types_of(opcode);
@@ -131,8 +153,10 @@ std::string step_text(const TraceNode& node, std::string_view opcode) {
   if (computes ? !is_whole_instruction(*node.op) : node.kind != TraceNode::Kind::Execute) return {};
   if (is_one_of(opcode, {"mov", "cvta", "ld", "ldu", "ldmatrix", "shfl"})) return {};
   const auto [result, source] = types_of(opcode);
-  // The operands of an instruction that took several steps are not those of its last.
-  const bool has_operands = computes && !is_pair(result) && (node.op->starts_instruction || is_float(source));
+  // The operands of an instruction that took several steps are not those of its last. A comparison may swap integers.
+  const bool has_operands = computes && !is_pair(result) &&
+                            (is_one_of(opcode, {"setp"}) ? node.op->starts_instruction && is_float(source)
+                                                         : node.op->starts_instruction || is_float(source));
   std::vector<std::string> operands;
   for (int s = 0; has_operands && s < operand_count(opcode); ++s) {
     const bool is_count = (node.steering >> s & 1) != 0;

@@ -11,6 +11,12 @@ std::uint64_t bits_needed(const TraceNode& node, std::string_view opcode, int in
 // A finite factor of a product whose other factor is zero.
 bool is_times_zero(const TraceNode& node, std::string_view opcode, int input);
 
+// Of a sum that is not zero: an addend that is, or a factor of a product that is.
+bool adds_nothing(const TraceNode& node, std::string_view opcode, int input);
+
+// It makes a NaN of numbers, or an infinity of finite ones that are not zero.
+bool leaves_the_finite(const TraceNode& node, std::string_view opcode);
+
 enum class Overflow : std::uint8_t {
   None,
   IfSigned,  // PTX has one instruction for both, so only a later widening shows which was meant.

@@ -36,6 +36,7 @@ void Tracer::start_run() {
   launches_.back().addresses.clear();
   stores_ = stores_before_launch_;
   addresses_ = {};
+  last_conditions_.clear();
   faults_.clear();
   watched_addresses_.clear();
 }
@@ -55,6 +56,26 @@ void Tracer::give_up() {
 
 const Tracer::TracedLaunch& Tracer::launch_of(std::uint32_t number) const {
   return std::ranges::upper_bound(launches_, number, {}, &TracedLaunch::first_node)[-1];
+}
+
+std::string Tracer::source_of(std::uint32_t number) const {
+  return launch_of(number).kernel.program().source_of(nodes_[number].actor.site);
+}
+
+std::string_view Tracer::opcode_of(std::uint32_t number) const {
+  return launch_of(number).kernel.program().sites[nodes_[number].actor.site].opcode;
+}
+
+std::optional<simulator::Address> Tracer::nearest_stored(simulator::Address address,
+                                                         const simulator::Area& area) const {
+  const auto distance = [&](simulator::Address at) {
+    return std::pair(std::max(at, address) - std::min(at, address), at);
+  };
+  std::optional<simulator::Address> nearest;
+  for (const auto& [at, origin] : stores_) {
+    if (at - area.address < area.size && (!nearest || distance(at) < distance(*nearest))) nearest = at;
+  }
+  return nearest;
 }
 
 Origin Tracer::unknown(Actor actor) { return add({.actor = actor}); }
@@ -79,8 +100,15 @@ void Tracer::note_fault(Actor actor, const Spot& spot) {
     faults_.push_back({actor, spot.offset, address_of(actor)});
 }
 
-void Tracer::note_branch(Actor actor, const Op& branch, Origin condition) {
-  launches_.back().conditions[&branch] = add({.kind = NodeKind::Execute, .actor = actor, .inputs = {condition}});
+void Tracer::note_branch(Warp& warp, const Op& branch, Mask lanes) {
+  const auto condition = [&](int lane) { return warp.taint(branch.source(0), lane).origin; };
+  const int first = first_lane(lanes);
+  launches_.back().conditions[&branch] =
+      add({.kind = NodeKind::Execute, .actor = warp.actor(first, branch), .inputs = {condition(first)}});
+  for (const int lane : LanesOf{lanes}) {
+    const Actor actor = warp.actor(lane, branch);
+    last_conditions_[{actor.block, actor.thread}] = condition(lane);
+  }
 }
 
 void Tracer::compute(Warp& warp, const Op& op, Mask touched) {
@@ -160,7 +188,9 @@ void Tracer::stored(Actor actor, const Location& at, const Datum& datum) {
                               .steering = 2,
                               .actor = actor,
                               .inputs = {assemble(datum, first, size).origin, address_of(actor)},
-                              .value = datum.value(first, size)});
+                              .last_condition = last_conditions_[{actor.block, actor.thread}],
+                              .value = datum.value(first, size),
+                              .operands = {at.at + first}});
     for (int byte = 0; byte < size; ++byte) stores_[at.at + first + byte] = piece_of(store, byte);
   }
 }

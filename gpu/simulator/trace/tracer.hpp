@@ -30,6 +30,7 @@ struct TraceNode {
   std::uint8_t steering = 0;  // A bit for each input that is no part of the value.
   Actor actor;
   std::array<Origin, 3> inputs{};
+  Origin last_condition = Origin::None;  // Of a Store: that of its thread's last branch.
   std::uint64_t value = 0;
   std::array<std::uint64_t, 3> operands{};  // Of a load or a store, the first is its address.
   const Op* op = nullptr;                   // Of a Compute.
@@ -56,6 +57,10 @@ class Tracer {
     Shape shape;
     std::map<const Op*, Origin> conditions;                 // Of each branch, when it last ran.
     std::map<std::uint32_t, simulator::Address> addresses;  // One for each site that accessed global memory.
+
+    ThreadId thread_of(Actor actor) const {
+      return {position_in(shape.grid, actor.block), position_in(shape.block, actor.thread)};
+    }
   };
 
   void start_launch(const simulator::Kernel& kernel, const Shape& shape);
@@ -70,7 +75,7 @@ class Tracer {
   Origin join(Origin a, Origin b);
   void note_address(Origin origin, Actor user);
   void note_fault(Actor actor, const Spot& spot);
-  void note_branch(Actor actor, const Op& branch, Origin condition);
+  void note_branch(Warp& warp, const Op& branch, Mask lanes);
 
   void compute(Warp& warp, const Op& op, Mask touched);                   // Before the operation.
   [[gnu::noinline]] void executed(Warp& warp, const Op& op, Mask lanes);  // After it.
@@ -84,7 +89,10 @@ class Tracer {
   Provenance of_address(const Fault& fault, simulator::AddressSpace& memory) const;
 
   const TraceNode& node(std::uint32_t number) const { return nodes_[number]; }
+  std::uint32_t node_count() const { return static_cast<std::uint32_t>(nodes_.size()); }
   const TracedLaunch& launch_of(std::uint32_t number) const;
+  std::string source_of(std::uint32_t number) const;
+  std::string_view opcode_of(std::uint32_t number) const;
 
  private:
   using Stores = std::unordered_map<simulator::Address, Origin>;
@@ -97,12 +105,14 @@ class Tracer {
 
   Origin add(const TraceNode& node);
   Origin address_of(Actor actor) const;
+  std::optional<simulator::Address> nearest_stored(simulator::Address address, const simulator::Area& area) const;
 
   std::deque<TraceNode> nodes_{1};
   std::vector<TracedLaunch> launches_;
   Stores stores_;
   Stores stores_before_launch_;
   std::array<std::pair<Actor, Origin>, kWarpSize> addresses_{};  // Of the instruction under way.
+  std::map<std::pair<decltype(Actor::block), decltype(Actor::thread)>, Origin> last_conditions_;
   std::vector<FaultyAccess> faults_;
   std::optional<std::uint32_t> watched_thread_;
   std::map<std::uint32_t, Origin> watched_addresses_;  // By site.

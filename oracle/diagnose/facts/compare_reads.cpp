@@ -51,6 +51,18 @@ std::string list_of(std::span<const Fetch* const> loads) {
   return joined(parts, "; ");
 }
 
+std::string step_text(const Provenance::Step& step) { return step.text + " at " + step.source; }
+
+void describe_steps(const Provenance& provenance, Facts& facts) {
+  const char* label = provenance.is_constant ? "decided" : "computed";
+  const std::vector<Provenance::Step>& steps = provenance.last_steps;
+  if (provenance.not_finite && std::ranges::count(steps, *provenance.not_finite) == 0)
+    facts.lines.push_back({label, step_text(*provenance.not_finite)});
+  for (const Provenance::Step& step : steps)
+    facts.lines.push_back(
+        {label, (&step == steps.data() && provenance.has_more_steps ? "... " : "") + step_text(step)});
+}
+
 void describe_agreement(const Difference& difference, const Provenance& provenance, Facts& facts) {
   std::vector<const Fetch*> right;
   std::vector<const Fetch*> others;
@@ -64,11 +76,7 @@ void describe_agreement(const Difference& difference, const Provenance& provenan
   } else if (!others.empty()) {
     facts.lines.push_back({"read", (right.empty() ? "" : "also, not compared: ") + list_of(others)});
   }
-  for (const Provenance::Step& step : provenance.last_steps) {
-    const bool is_first = &step == provenance.last_steps.data();
-    facts.lines.push_back({"computed", fmt::format("{}{} at {}", is_first && provenance.has_more_steps ? "... " : "",
-                                                   step.text, step.source)});
-  }
+  describe_steps(provenance, facts);
 }
 
 void describe_shortfall(const Shortfall& first, Facts& facts) {
@@ -83,12 +91,31 @@ void describe_shortfall(const Shortfall& first, Facts& facts) {
 }
 
 std::string loads_beside(const Shortfall& missing, const Provenance& provenance) {
+  if (provenance.is_constant) return "no load went into the value";
   std::vector<const Fetch*> others;
   for (const Fetch& load : provenance.loads) others.push_back(&load);
   const auto is_elsewhere = [&](const Fetch* load) { return load->access.buffer != missing.buffer(); };
   if (!std::ranges::all_of(others, is_elsewhere)) std::erase_if(others, is_elsewhere);
-  return others.empty() ? "no load went into the value, though one may have decided a branch"
-                        : "only " + list_of(others);
+  return "only " + list_of(others);
+}
+
+// A load of the first missing term, or else of the first missing cell.
+const Provenance::DeadEnd* dead_end_of(const Difference& difference, const Provenance& provenance) {
+  const auto term =
+      std::ranges::find_if(difference.missing, [](const Shortfall& each) { return each.ingredient->is_term; });
+  const Shortfall& missing = term != difference.missing.end() ? *term : difference.missing[0];
+  const Index byte = missing.needs[0].first_bit / 8;
+  const auto found = std::ranges::find_if(provenance.dead_ends, [&](const Provenance::DeadEnd& each) {
+    return each.access.buffer == missing.buffer() && byte >= each.access.offset &&
+           byte < each.access.offset + each.access.bytes;
+  });
+  return found != provenance.dead_ends.end() ? &*found : nullptr;
+}
+
+std::string dead_end_text(const Provenance::DeadEnd& load) {
+  return fmt::format("{} byte {}, loaded by {}, was last seen at {}", load.access.buffer,
+                     count_text(load.access.offset), actor_text({.thread = load.thread, .source = load.source}),
+                     load.last_use);
 }
 
 void describe_sets(const Difference& difference, Facts& facts) {
@@ -128,11 +155,15 @@ std::string summary_of(const Difference& difference, const Fetch* shown, bool is
   return shown->wrap ? fmt::format("{}: its offset wraps at {}", misread, shown->wrap->source) : misread;
 }
 
-Suspicion suspicion_of(const Difference& difference, const Fetch* shown, const Provenance& provenance) {
+Suspicion suspicion_of(const Difference& difference, const Fetch* shown, const Provenance& provenance,
+                       bool was_loaded) {
   Suspicion suspicion{.path = provenance.path, .index = provenance.relays};
   if (shown != nullptr) suspicion.index |= shown->address;
   if (shown != nullptr && may_be_misplaced(difference)) suspicion.index |= provenance.store->address;
-  if (shown == nullptr || difference.missing.empty()) {
+  if (was_loaded) {
+    suspicion.guard = provenance.choices;
+    suspicion.is_of_arithmetic = true;
+  } else if (shown == nullptr || difference.missing.empty()) {
     suspicion.guard = provenance.choices |
                       guards_of(provenance, shown != nullptr ? shown->access.buffer : difference.missing[0].buffer(),
                                 /*of_stores=*/false);
@@ -164,17 +195,24 @@ Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& p
     std::vector<Case> operands;
     for (const Ingredient& ingredient : ingredients) operands.push_back(ingredient.operand);
     facts.lines.push_back({"read", (facts.lacks ? "" : "also ") + load_text(operands, provenance, *shown)});
-    if (shown->wrap)
-      facts.lines.push_back({"address", fmt::format("{} at {}", shown->wrap->text, shown->wrap->source)});
+    if (shown->wrap) facts.lines.push_back({"address", step_text(*shown->wrap)});
   } else {
     facts.lines.push_back({"read", loads_beside(difference.missing[0], provenance)});
   }
+  const Provenance::DeadEnd* dead_end = shown == nullptr ? dead_end_of(difference, provenance) : nullptr;
+  if (provenance.is_constant) describe_steps(provenance, facts);
   const bool is_sum = ingredients.size() > 1 || ingredients[0].cells.size() > 1;
   if (is_sum) describe_sets(difference, facts);
   facts.summary = summary_of(difference, shown, is_sum);
+  if (provenance.is_constant && provenance.not_finite) {
+    facts.summary = "a constant was stored, by a choice that depends on " + step_text(*provenance.not_finite);
+  } else if (dead_end != nullptr) {
+    facts.lines.push_back({"lost", dead_end_text(*dead_end)});
+    facts.summary += ", though it was loaded";
+  }
   if (shown != nullptr && !shown->wrap && may_be_misplaced(difference))
     facts.other_reading = "; or another cell's result was stored here, at " + provenance.store->source;
-  facts.suspicion = suspicion_of(difference, shown, provenance);
+  facts.suspicion = suspicion_of(difference, shown, provenance, dead_end != nullptr);
   return facts;
 }
 

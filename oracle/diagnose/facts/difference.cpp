@@ -44,11 +44,21 @@ class Comparison {
     find_repeats(ingredient, terms);
   }
 
+  // A load with no weight is extra only where it alone can have taken the place of what is missing.
   Difference finish() && {
+    const auto is_unwanted = [&](const Fetch& load) {
+      return !found_.wanted.contains(&load) && buffers_.contains(load.access.buffer);
+    };
+    std::set<std::string_view> weighed;
+    for (const Fetch& load : provenance_.loads) {
+      if (load.counts && is_unwanted(load)) weighed.insert(load.access.buffer);
+    }
     for (const Fetch& load : provenance_.loads) {
       const auto takes_the_place_of = [&](const Shortfall& each) { return each.buffer() == load.access.buffer; };
-      if (found_.wanted.contains(&load) || !buffers_.contains(load.access.buffer)) continue;
-      if (!load.counts && std::ranges::none_of(found_.missing, takes_the_place_of)) continue;
+      if (!is_unwanted(load)) continue;
+      if (!load.counts &&
+          (weighed.contains(load.access.buffer) || std::ranges::none_of(found_.missing, takes_the_place_of)))
+        continue;
       found_.extra.push_back(&load);
       for (Index i = 0; i < load.access.bytes; ++i) {
         if ((load.touched_bits >> 8 * i & 0xFF) != 0)

@@ -50,7 +50,7 @@ void add_facts(Part& part, const Evidence& evidence, const TracedRun& traced_run
   const std::vector<Provenance> found = traced_run.of_elements(output, elements, 8 * output_element_bytes(c));
   std::vector<Ingredient> ingredients;
   if (!cells.empty()) ingredients.push_back({"", c, {cells[0]}});
-  Facts facts = traced_run.facts_of(output, elements[0], 8 * output_element_bytes(c), ingredients, found);
+  Facts facts = traced_run.facts_of(output, ingredients, found);
   if (facts.is_known && facts.is_stored) {
     std::string stride = stride_that_fits(c, cells, found);
     if (!stride.empty()) stride.insert(0, ": ");

@@ -27,6 +27,8 @@ std::string text_at(const std::filesystem::path& file, const std::string& source
   return cut == std::string::npos ? text : text.substr(0, cut) + " ...";
 }
 
+}  // namespace
+
 std::string quoted(const workload::Workload& workload, const std::string& source) {
   for (const workload::Launch& launch : workload.launches) {
     const auto* file = std::get_if<workload::KernelFile>(&launch.code);
@@ -35,8 +37,6 @@ std::string quoted(const workload::Workload& workload, const std::string& source
   }
   return source;
 }
-
-}  // namespace
 
 std::vector<ReportLine> source_lines(const Suspicion& suspicion, const Provenance& provenance,
                                      const workload::Workload& workload) {

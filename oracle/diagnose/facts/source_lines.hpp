@@ -5,6 +5,9 @@
 
 namespace tile_verify::diagnosis {
 
+// "gather.cu:13", and the text of that line if it is in one of the workload's files.
+std::string quoted(const workload::Workload& workload, const std::string& source);
+
 // Each with its text, where one of the workload's files has it.
 std::vector<ReportLine> source_lines(const Suspicion& suspicion, const Provenance& provenance,
                                      const workload::Workload& workload);

@@ -37,19 +37,22 @@ std::vector<ReportLine> TracedRun::address_lines(const Fault& fault, std::span<c
   for (const Provenance::Load& load : address->loads) suspicion.index |= load.address;
   for (const Provenance::Guard& guard : address->guards) suspicion.guard |= guard.lines;
   std::ranges::move(source_lines(suspicion, *address, made_.workload), std::back_inserter(lines));
+  if (fault.kind == FaultKind::SharedRace || fault.kind == FaultKind::OutputRace ||
+      fault.kind == FaultKind::GlobalRace) {
+    for (const std::string& source : address->ordering) lines.push_back({"sync", quoted(made_.workload, source)});
+  }
   return lines;
 }
 
 Facts TracedRun::facts_of(std::size_t output, Index element, int element_bits,
                           std::span<const Ingredient> ingredients) const {
-  return facts_of(output, element, element_bits, ingredients, of_elements(output, {&element, 1}, element_bits));
+  return facts_of(output, ingredients, of_elements(output, {&element, 1}, element_bits));
 }
 
-Facts TracedRun::facts_of(std::size_t output, Index element, int element_bits, std::span<const Ingredient> ingredients,
+Facts TracedRun::facts_of(std::size_t output, std::span<const Ingredient> ingredients,
                           std::span<const Provenance> traced) const {
   if (traced.empty()) return {{{"note", "the run is too long to record what the kernel read"}}};
-  if (!traced[0].store)
-    return {.lines = unwritten_lines(output, element, element_bits, traced[0]), .is_stored = false, .is_known = true};
+  if (!traced[0].store) return {.lines = unwritten_lines(output, traced[0]), .is_stored = false, .is_known = true};
   // A kernel keeps a format's constants in its own way.
   std::vector<Ingredient> given(ingredients.begin(), ingredients.end());
   const std::vector<bool> in_use = workload::buffers_in_use(made_.workload);
@@ -62,24 +65,17 @@ Facts TracedRun::facts_of(std::size_t output, Index element, int element_bits, s
   return facts;
 }
 
-std::vector<ReportLine> TracedRun::unwritten_lines(std::size_t output, Index element, int element_bits,
-                                                   const Provenance& own) const {
-  std::vector<Index> neighbours;
-  if (element > 0) neighbours.push_back(element - 1);
-  const Buffer& contents = made_.workload.buffers[static_cast<std::size_t>(made_.outputs[output])].contents;
-  if ((element + 2) * element_bits <= 8 * contents.size()) neighbours.push_back(element + 1);
-  const std::vector<Provenance> found = of_elements(output, neighbours, element_bits);
-  const auto stored = std::ranges::find_if(found, [](const Provenance& each) { return each.store.has_value(); });
-  const Provenance& shown = stored != found.end() ? *stored : own;
-  Suspicion suspicion{.guard = guards_of(shown, contents.name, /*of_stores=*/true)};
-  std::string writer = "by no thread of any block, and nor are the elements beside it";
-  if (const std::optional<Provenance::Store>& store = shown.store) {
-    suspicion.index = store->address;
-    writer = fmt::format("by no thread; the element {} it by {}",
-                         neighbours[stored - found.begin()] < element ? "before" : "after",
-                         actor_text({.thread = store->thread, .source = store->source}));
+std::vector<ReportLine> TracedRun::unwritten_lines(std::size_t output, const Provenance& provenance) const {
+  const std::string& buffer = made_.workload.buffers[static_cast<std::size_t>(made_.outputs[output])].contents.name;
+  Suspicion suspicion{.guard = guards_of(provenance, buffer, /*of_stores=*/true)};
+  std::string writer = "by no thread of any block, and nor is any other byte of " + buffer;
+  if (provenance.nearest) {
+    const auto& [store, offset] = *provenance.nearest;
+    suspicion.index = store.address;
+    writer = fmt::format("by no thread; the nearest that was, {} byte {}, by {}", buffer, count_text(offset),
+                         actor_text({.thread = store.thread, .source = store.source}));
   }
-  std::vector<ReportLine> lines = source_lines(suspicion, shown, made_.workload);
+  std::vector<ReportLine> lines = source_lines(suspicion, provenance, made_.workload);
   lines.insert(lines.begin(), {"written", writer});
   return lines;
 }

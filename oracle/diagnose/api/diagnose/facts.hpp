@@ -66,14 +66,12 @@ class TracedRun {
   // What this element of one output was made from, or who wrote beside it if nothing wrote it.
   Facts facts_of(std::size_t output, Index element, int element_bits, std::span<const Ingredient> ingredients) const;
   // The same, from what of_elements() gave for it first.
-  Facts facts_of(std::size_t output, Index element, int element_bits, std::span<const Ingredient> ingredients,
-                 std::span<const Provenance> traced) const;
+  Facts facts_of(std::size_t output, std::span<const Ingredient> ingredients, std::span<const Provenance> traced) const;
 
  private:
   TracedRun(const workload::Runner& runner, workload::CaseWorkload made) : runner_(runner), made_(std::move(made)) {}
 
-  std::vector<ReportLine> unwritten_lines(std::size_t output, Index element, int element_bits,
-                                          const Provenance& own) const;
+  std::vector<ReportLine> unwritten_lines(std::size_t output, const Provenance& provenance) const;
 
   const workload::Runner& runner_;
   workload::CaseWorkload made_;

@@ -38,6 +38,21 @@ struct Provenance {
     bool operator==(const Store&) const = default;
   };
 
+  // A load by one of the blocks behind the value, which reached nothing in the value's buffer.
+  struct DeadEnd {
+    Access access;
+    ThreadId thread;
+    std::string source;
+    std::string last_use;  // The line of the last result or global store that depends on it.
+    bool operator==(const DeadEnd&) const = default;
+  };
+
+  struct Neighbour {
+    Store store;
+    Index offset = 0;  // In its buffer.
+    bool operator==(const Neighbour&) const = default;
+  };
+
   // The lines that decide whether some accesses of the run are made.
   struct Guard {
     std::string buffer;  // Empty for accesses that no thread made.
@@ -47,14 +62,19 @@ struct Provenance {
   };
 
   std::optional<Store> store;        // None for an address, and for bytes that no kernel wrote.
+  std::optional<Neighbour> nearest;  // For such bytes, the nearest of their buffer that one did write.
   std::vector<Load> loads;           // In the order made.
-  std::vector<Step> last_steps;      // Of the arithmetic, and any that wrapped on the way to an address.
-  bool has_more_steps = false;       // Before those.
-  std::vector<std::string> sources;  // By file and line.
-  Lines path;                        // Those that it passed through.
-  Lines choices;                     // Those that chose among the operands or the branches on its path.
-  Lines relays;                      // Those that said where in shared memory or scratch to fetch it from.
-  std::vector<Guard> guards;         // For an address, its own access's alone.
+  std::vector<DeadEnd> dead_ends;
+  bool is_constant = false;           // No load went into it. Then the steps are those of the last choice on its way.
+  std::optional<Step> not_finite;     // The first step on the way that overflowed or made a NaN.
+  std::vector<Step> last_steps;       // Of the arithmetic, and any that wrapped on the way to an address.
+  bool has_more_steps = false;        // Before those.
+  std::vector<std::string> sources;   // By file and line.
+  Lines path;                         // Those that it passed through.
+  Lines choices;                      // Those that chose among the operands or the branches on its path.
+  Lines relays;                       // Those that said where in shared memory or scratch to fetch it from.
+  std::vector<std::string> ordering;  // For an address, the lines of its kernel's barriers, fences and atomics.
+  std::vector<Guard> guards;          // For an address, its own access's alone.
   bool operator==(const Provenance&) const = default;
 };
 

@@ -1,0 +1,25 @@
+// Loads that came to nothing.
+#pragma once
+
+#include "trace/tracer.hpp"
+
+#include <set>
+
+namespace tile_verify::ptx {
+
+struct TracedBlock {
+  const Tracer::TracedLaunch* launch = nullptr;
+  decltype(Actor::block) number = 0;
+  auto operator<=>(const TracedBlock&) const = default;
+};
+
+struct DeadEndNodes {
+  std::uint32_t load = 0;
+  std::uint32_t last_use = 0;
+};
+
+// The first of those blocks' loads on which no store into `output` depends.
+std::vector<DeadEndNodes> dead_ends_of(const Tracer& tracer, const std::set<TracedBlock>& blocks,
+                                       simulator::Range output);
+
+}  // namespace tile_verify::ptx
