@@ -13,9 +13,16 @@ constexpr int kFinalRoundings = 32;
 // A weight below this is 0 in every type.
 constexpr double kNoWeight = 0x1p-200;
 
+// Less than this changes no result, and would bring subnormals, on which a CPU is many times slower.
+constexpr double kLeastExponent = -500;
+
+Array exponentials(const Array& exponents) {
+  return (exponents < kLeastExponent).select(0, exponents.max(kLeastExponent).exp().eval());
+}
+
 double log_sum_exp(const Array& scores) {
   const double top = scores.maxCoeff();
-  return top + std::log((scores - top).exp().sum());
+  return top + std::log(exponentials(scores - top).sum());
 }
 
 struct Weights {
@@ -28,13 +35,15 @@ struct Weights {
 Weights weights_of(const Scores& scores, double unit) {
   const Array high = scores.value + scores.error;
   const Array low = scores.value - scores.error;
-  const Array exact = (scores.value - log_sum_exp(scores.value)).exp();
-  const Array most = (high - log_sum_exp(low)).min(0).exp();
-  const Array least = (low - log_sum_exp(high)).exp();
+  const Array exact = exponentials(scores.value - log_sum_exp(scores.value));
+  const double of_high = log_sum_exp(high);
+  const double of_low = log_sum_exp(low);
+  const Array most = exponentials((high - of_low).min(0));
+  const Array least = exponentials(low - of_high);
   // Splits may be merged by weights exp(lse_i - lse), unnormalised. Rounding lse = max + log(sum) costs them a
   // factor, which is 1 where a single token has all the weight.
   const double log_sum = std::log1p(most.sum() - most.maxCoeff());
-  const double lse = std::max(std::abs(log_sum_exp(high)), std::abs(log_sum_exp(low)));
+  const double lse = std::max(std::abs(of_high), std::abs(of_low));
   return {exact, most, (most - exact).max(exact - least), std::min(4 * unit * lse, 4 * log_sum)};
 }
 

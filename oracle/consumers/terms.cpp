@@ -13,13 +13,13 @@
 namespace tile_verify::consumer {
 namespace {
 
-// The weight of the lowest bit that is set.
-float grain_of(float value) {
-  const float magnitude = std::abs(value);
-  const auto bits = std::bit_cast<std::uint32_t>(magnitude);
-  // A mask, since a branch would be missed half of the time.
-  const auto above = std::bit_cast<float>(bits & (bits - 1) & -static_cast<std::uint32_t>((bits & 0x7FFFFF) != 0));
-  return magnitude == 0 ? kGrainOfZero : std::min(magnitude - above, kGrainOfZero);
+// The weight of the lowest bit that is set. Magnitudes are compared as integers, so that loops over this vectorise.
+float grain_of(float magnitude) {
+  const auto bits = std::bit_cast<std::int32_t>(magnitude);
+  const auto above = std::bit_cast<float>(bits & (bits - 1) & -static_cast<std::int32_t>((bits & 0x7FFFFF) != 0));
+  constexpr auto kMost = std::bit_cast<std::int32_t>(kGrainOfZero);
+  return std::bit_cast<float>(
+      std::min(std::bit_cast<std::int32_t>(magnitude - above) | (bits == 0 ? kMost : 0), kMost));
 }
 
 // A step of the decoding, at every cell.
@@ -31,9 +31,13 @@ struct Step {
   double gain = 1;    // The most by which later steps can magnify an underflow.
 
   explicit Step(std::vector<float> values) : magnitude(std::move(values)), grain(magnitude.size()) {
-    std::ranges::transform(magnitude, grain.begin(), grain_of);
-    for (float& value : magnitude) value = std::abs(value);
-    gain = std::max(1.0F, std::ranges::max(magnitude));
+    auto most = std::bit_cast<std::int32_t>(1.0F);
+    for (std::size_t i = 0; i < grain.size(); ++i) {
+      magnitude[i] = std::abs(magnitude[i]);
+      grain[i] = grain_of(magnitude[i]);
+      most = std::max(most, std::bit_cast<std::int32_t>(magnitude[i]));
+    }
+    gain = std::bit_cast<float>(most);
   }
 
   void add(const Step& other) {

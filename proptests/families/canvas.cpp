@@ -27,11 +27,8 @@ std::uint8_t& Canvas::byte_at(Index offset) {
 
 void Canvas::put_anywhere(int bits, Index index, std::uint32_t code) {
   const Index first_bit = index * bits;
-  for (int done = 0; done < bits; done += 8) {
-    const unsigned mask = ((1U << std::min(bits, 8)) - 1) << (first_bit % 8);
-    std::uint8_t& byte = byte_at((first_bit + done) / 8);
-    byte = static_cast<std::uint8_t>((byte & ~mask) | (code >> done << (first_bit % 8) & mask));
-  }
+  for (int done = 0; done < bits; done += 8)
+    put_field(byte_at((first_bit + done) / 8), std::min(bits, 8), first_bit % 8, code >> done);
 }
 
 Buffer Canvas::finish() && {

@@ -15,8 +15,6 @@ namespace {
 
 constexpr double kWidestSpread = 64;
 
-using Codes = std::function<std::uint32_t(Index cell)>;
-
 bool has_scale_tensor(const Encoded& encoded) {
   return std::ranges::any_of(encoded.scales, [](const Side& side) { return side_tensor(side) != nullptr; });
 }
@@ -75,9 +73,10 @@ class Brush {
     const std::vector<float> zero = encoded.zero ? consumer::values_of(case_, *encoded.zero) : std::vector<float>{};
     // Where a constant is part of each code, as in a codebook of vectors, no cell can choose its own value.
     const bool is_shared = encoded.codebook && encoded.high && !is_writable(encoded.high->buffer);
+    NearestCodes nearest(alphabet);
     put_codes(encoded, [&](Index cell) {
       if (!steps || is_shared) return alphabet.any(choices_.bits());
-      return alphabet.nearest(steps(cell) + (zero.empty() || !std::isfinite(zero[cell]) ? 0 : zero[cell]));
+      return nearest(steps(cell) + (zero.empty() || !std::isfinite(zero[cell]) ? 0 : zero[cell]));
     });
   }
 
@@ -144,15 +143,18 @@ class Brush {
     return offsets;
   }
 
-  void put_codes(const Encoded& encoded, const Codes& codes) {
+  void put_codes(const Encoded& encoded, const auto& code_of_cell) {
     if (runs_.empty()) return;
     const std::vector<Index> offsets = offsets_along_run(encoded.codes);
     const std::vector<Index> entries = encoded.lookup ? offsets_along_run(encoded.lookup->table) : offsets;
-    std::vector<std::uint32_t> chosen;
+    std::vector<std::uint32_t> chosen(runs_.size() * offsets.size());
+    auto next = chosen.begin();
     for (const Run& run : runs_) {
+      std::uint32_t code = 0;
       for (std::size_t i = 0; i < offsets.size(); ++i) {
-        const bool same_code = i > 0 && offsets[i] == offsets[i - 1] && entries[i] == entries[i - 1];
-        chosen.push_back(same_code ? chosen.back() : codes(run.first_cell + static_cast<Index>(i)));
+        const bool is_new = i == 0 || offsets[i] != offsets[i - 1] || entries[i] != entries[i - 1];
+        if (is_new) code = code_of_cell(run.first_cell + static_cast<Index>(i));
+        *next++ = code;
       }
     }
     model::is_gathered(encoded) ? put_gathered(encoded, chosen) : put_fields(encoded.codes, chosen, 0);

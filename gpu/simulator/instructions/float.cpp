@@ -150,7 +150,10 @@ void decode_estimate(Instruction& in) {
   const Type type = take_float_type(in);
   const Mode mode{.type = element_of(type), .variant = Which, .ftz = in.take("ftz")};
   in.remark(Remark::Kind::Approximate);
-  compute_each(in, type, rule<estimated>(), in.result(), in.sources_from(1, type, Which == kFastDivide ? 2 : 1), mode);
+  const Rule chosen = Which != kExp2 || type != F32 ? rule<estimated>()
+                      : mode.ftz                    ? usual::shortcut<usual::power_of_two<true>, estimated>()
+                                                    : usual::shortcut<usual::power_of_two<false>, estimated>();
+  compute_each(in, type, chosen, in.result(), in.sources_from(1, type, Which == kFastDivide ? 2 : 1), mode);
 }
 
 template <Operation Which>

@@ -66,6 +66,13 @@ u32 narrow(u32 a, u32 b, u32 c) {
   return from_f32<T>(result) | is_tiny | (IsFused ? all_if((result & (2 * kTie - 1)) == kTie) : 0);
 }
 
+// A masked score is far below the least power that f32 holds, where the C library is slow.
+template <bool Flushes>
+u32 power_of_two(u32 a, u32 /*unused*/, u32 /*unused*/) {
+  const u32 result = number(a) < -200 ? 0 : bits(static_cast<float>(std::exp2(double{number(a)})));
+  return with_one_nan(result) | all_if(Flushes && is_nonzero_up_to(result, kLeastNormal));
+}
+
 // Of f32 values that are no NaN.
 template <bool IsMax, bool Flushes>
 u32 extreme(u32 a, u32 b, u32 /*unused*/) {
