@@ -73,9 +73,11 @@ TEST_CASE_METHOD(CliWithDefect, "a term that was loaded is not blamed on its loa
 }
 
 TEST_CASE_METHOD(CliWithDefect, "what is inferred from an output is not stated as what the kernel did") {
+  CHECK_THAT(report_on("families/gather_fp8", "*k_scale;", "__bfloat162float(__float2bfloat16(*k_scale));"),
+             Contains("likely    the result is as if each step was rounded"));
   CHECK_THAT(report_on("attention/merge_states", "wb * b[at]", "wb * b[threadIdx.x]"),
              Contains("  ->  parts byte 256 at") && !Contains("\n  extra") &&
-                 Contains("v was read from the wrong place at merge_states.cu:16; the result is as if"));
+                 Contains("v was read from the wrong place at merge_states.cu:16; the result is about as if"));
 }
 
 TEST_CASE_METHOD(CliWithDefect, "a routed matmul's report names the weight that was read") {

@@ -186,8 +186,9 @@ class AttentionRow {
     std::vector<double> guess(row_.expected.begin(), row_.expected.end());
     for (double& element : guess) element *= own_.weight / (own_.weight + lanes * std::exp(-own_.top));
     if (!row_.fits(guess)) return {};
-    return {"zero lanes", fmt::format("the softmax's sum is too large for the row's {}, by what {} of zeros would add",
-                                      count_text(tokens(), "token"), count_text(Index(lanes), "lane"))};
+    return {"zero lanes",
+            fmt::format("the softmax's sum is too large for the row's {}, by about what {} of zeros would add",
+                        count_text(tokens(), "token"), count_text(Index(lanes), "lane"))};
   }
 
   Blame changed_tokens() const {

@@ -91,8 +91,8 @@ void hold_to(const diagnosis::Facts& facts, Diagnosis& found) {
   } else if (is({"large", "low"})) {
     likely.resize(likely.find(':'));  // What follows guesses at arithmetic that the report shows.
   } else if (!is({"empty", "masked", "NaN"}) && (reads_rightly || !is({"repeated"}))) {
-    // Other mistakes may give the same output.
-    likely = (reads_rightly ? "" : facts.summary + "; ") + "the result is as if " + likely;
+    // Other mistakes may give the same output, and a guess need only come near it.
+    likely = (reads_rightly ? "" : facts.summary + "; ") + "the result is about as if " + likely;
   }
 }
 

@@ -75,7 +75,7 @@ class AttentionProbe {
     paint_query(channels, query_for(score, largest * keys.step));
   }
 
-  // One key has the score 0, another about 1, and the rest far less. So the output tells that score closely.
+  // One key has the score 0, another 1 to 2, and the rest far less. So the output tells that score closely.
   void paint_two_keys() {
     const std::vector<Index> channels = shuffled_channels();
     const std::vector<Index> highest = pick_tokens(channels);

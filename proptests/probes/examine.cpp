@@ -148,9 +148,9 @@ class Examiner {
 std::string_view summary_of(ProbeKind kind) {
   static constexpr auto kSummaries = words::list(
       "q is 0, and each V names its position", "each query picks out one key, so the output is that token's V",
-      "each query weighs two keys, whose scores are about 1 apart",
-      "each query picks out one key, among scores far from 0", "x and w are small multiples of a power of two",
-      "each row of x has a single 1, so the output is a column of w", "ordinary random inputs");
+      "each query weighs two keys, whose scores are close", "each query picks out one key, among scores far from 0",
+      "x and w are small multiples of a power of two", "each row of x has a single 1, so the output is a column of w",
+      "ordinary random inputs");
   return kSummaries[static_cast<std::size_t>(kind)];
 }
 

@@ -110,7 +110,8 @@ class Findings {
     std::array<Origin, 2> parts{};  // Of a merger, which has no suspect of its own.
     std::uint64_t sites = 0;        // A bit for each site and kind that it stands for, as far as they go round.
     std::uint8_t sorts = 0;
-    std::uint8_t uses = 0;  // A bit for each Use so far.
+    std::uint8_t uses = 0;    // A bit for each Use so far.
+    bool is_counted = false;  // One read is one fault, in however many ways it is used.
   };
 
   // One for each kind, line of source and buffer.
@@ -124,7 +125,7 @@ class Findings {
 
   Origin add(const Suspect& suspect, Sort sort);
   Origin merge_distinct(Origin a, Origin b);
-  void use_suspect(const Record& record, Use how, Actor user);
+  void use_suspect(Record& record, Use how, Actor user);
   unsigned sorts_of(Origin origin) const { return tracer_ ? 0 : record_of(origin).sorts; }
   const Record& record_of(Origin origin) const { return records_[static_cast<std::size_t>(origin) >> 1]; }
   Record& record_of(Origin origin) { return records_[static_cast<std::size_t>(origin) >> 1]; }

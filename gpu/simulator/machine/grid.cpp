@@ -59,7 +59,8 @@ class Grid {
       for (const auto& cluster : resident_) state = state * 0x9E3779B97F4A7C15 + cluster->digest();
       if (!states_.insert(state).second) {
         resident_.back()->report_waits();
-        machine_.findings.end_launch(FaultKind::StepLimit, waiter, "every thread loops for good" + remainder());
+        machine_.findings.end_launch(FaultKind::StepLimit, waiter,
+                                     "every thread that can still run loops for good" + remainder());
       }
     }
     if (last == Block::Outcome::Spinning && machine_.warp_instructions - quiet_since_ > kLongestWait) {

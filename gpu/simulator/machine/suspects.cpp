@@ -73,11 +73,13 @@ Origin Findings::merge_distinct(Origin a, Origin b) {
   return as_computed_as(as_computed_as(both, a), b);
 }
 
-void Findings::use_suspect(const Record& record, Use how, Actor user) {
+void Findings::use_suspect(Record& record, Use how, Actor user) {
   const Suspect suspect = placed(record.suspect, user);
   const bool steers = how == Use::Branch || how == Use::Swap;
   if (steers && record.sorts == kUnwritten) return defer(doubts_, user.site, suspect, user);
+  if (record.is_counted) return;
   if (steers && record.sorts == kRacing) return defer(steering_races_, suspect.actor.site, suspect, user);
+  record.is_counted = record.suspect.actor.site != kNoSite;
   if (is_news(suspect.kind, suspect.actor, suspect.spot)) {
     found_.push_back(finding_of(suspect, describe_use(suspect, how, user)));
   }
@@ -160,8 +162,10 @@ void Findings::report_racing_reads() {
     add_unless_a_seed(read, read.suspect.kind, describe_use(read.suspect, Use::Branch, read.user));
   }
   for (const auto& [site, read] : discarded_races_) {
-    add_unless_a_seed(read, FaultKind::DiscardedRead,
-                      describe(read.suspect) + ", but the value reached no output, address or branch");
+    add_unless_a_seed(
+        read, FaultKind::DiscardedRead,
+        describe(read.suspect) +
+            ", but the value reached no output, address or branch, so this race counts as a discarded stray read");
   }
 }
 

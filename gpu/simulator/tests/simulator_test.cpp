@@ -44,6 +44,13 @@ TEST_CASE("an access after a free is stray, and names both calls") {
   CHECK(gpu.kinds() == Kinds{StrayWrite});
 }
 
+TEST_CASE("a stray read counts once, however it is used") {
+  Bench gpu;
+  gpu.threads = 8;
+  gpu.run("ld.u32 x, [in+64]; st.u32 [mine], x; setp.eq.u32 p, x, 0; @p bra past; st.u32 [mine], t; past:");
+  CHECK(gpu.take_findings().at(0).fault.count == 8);
+}
+
 TEST_CASE("two streams race unless an event or the host orders them") {
   using Action = std::function<void(Bench&, Call)>;
   const Action kernel_writes = [](Bench& gpu, Call call) {

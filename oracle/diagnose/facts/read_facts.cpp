@@ -33,6 +33,8 @@ void hold_suspects_to(const Facts& facts, const std::string& stride, Suspects& s
     // Several formulas give the same bits, and the report shows the kernel's own.
     if (suspect.cause == Cause::OrderOfOperations)
       suspect.text = "the steps are fused or reordered, and so round otherwise";
+    if (is_about_decoding(suspect.cause) && suspect.cause != Cause::SignOfZero)
+      suspect.text.insert(0, "the result is as if ");
   }
 }
 
