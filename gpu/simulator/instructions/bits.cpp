@@ -16,7 +16,7 @@ u64 differ(u64 a, u64 b) { return a ^ b; }
 u64 field(u64 a, u64 position, u64 mask) { return a >> position & mask; }
 u64 join(u64 low, u64 high, Mode mode) { return (low & low_bits(mode.variant)) | high << mode.variant; }
 
-u64 truth_table(u64 a, u64 b, u64 c, Mode mode) {
+[[gnu::always_inline]] inline u64 truth_table(u64 a, u64 b, u64 c, Mode mode) {
   const auto row = [&](int i) { return -static_cast<u64>(mode.variant >> i & 1); };
   const auto choose = [](u64 selector, u64 set, u64 clear) { return (selector & set) | (~selector & clear); };
   return choose(a, choose(b, choose(c, row(7), row(6)), choose(c, row(5), row(4))),
@@ -43,7 +43,7 @@ template <class T>
 using FieldCount = std::conditional_t<sizeof(T) == 8, u32, u8>;
 
 template <class T>
-u64 extract(T a, FieldCount<T> position, FieldCount<T> length) {
+[[gnu::always_inline]] inline u64 extract(T a, FieldCount<T> position, FieldCount<T> length) {
   if (length == 0) return 0;
   return extended(static_cast<u64>(shift_right(a, position)), std::min<u32>(length, 64), std::is_signed_v<T>);
 }
@@ -74,7 +74,7 @@ u64 extend_low_bits(u32 a, u32 count, Mode mode) {
   return count == 0 ? 0 : extended(a, count, is_signed(mode.type));
 }
 
-u32 permute(u32 a, u32 b, u32 selectors) {
+[[gnu::always_inline]] inline u32 permute(u32 a, u32 b, u32 selectors) {
   const auto chosen = [&](int i) {
     const u32 selector = selectors >> 4 * i;
     const u32 byte = (a ^ ((a ^ b) & -(selector >> 2 & 1))) >> 8 * (selector & 3) & 0xFF;

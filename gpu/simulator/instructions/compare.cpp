@@ -24,7 +24,7 @@ Truth<T> is_less(T a, T b, Truth<T> negated) {
 }
 
 template <bool Flushes>
-u32 f32_relate(u32 x, u32 y, u32 relations) {
+[[gnu::always_inline]] inline u32 f32_relate(u32 x, u32 y, u32 relations) {
   using usual::all_if;
   const float a = usual::number(Flushes ? usual::flush(x) : x);
   const float b = usual::number(Flushes ? usual::flush(y) : y);

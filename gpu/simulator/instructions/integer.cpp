@@ -109,7 +109,7 @@ u64 pair_dot_product(u64 a, u64 b, u64 sum, Mode mode) {
 }
 
 template <class A, class B>
-u32 byte_dot_product(u32 a, u32 b, u32 sum) {
+[[gnu::always_inline]] inline u32 byte_dot_product(u32 a, u32 b, u32 sum) {
   const auto byte = []<class T>(T word, int i) {
     return static_cast<u32>(static_cast<T>(static_cast<u32>(word) << (24 - 8 * i)) >> 24);
   };

@@ -72,7 +72,7 @@ template <bool IsSigned>
   }
 }
 
-// F takes up to three values, and may take the Mode after them.
+// F takes up to three values, and may take the Mode after them. GCC vectorizes a long one only if it is always_inline.
 template <auto F>
 struct Lanewise;
 
