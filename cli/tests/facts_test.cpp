@@ -70,6 +70,13 @@ TEST_CASE_METHOD(CliWithDefect, "a term that was loaded is not blamed on its loa
              Contains("a choice that depends on cvt.rn.f16.f32("));
   CHECK_THAT(report_on("attention/split_kv", "i < splits && top", "i < 1 && top"),
              Contains("was last seen at split_kv.cu:35") && Contains(", though it was loaded"));
+  CHECK_THAT(report_on("matmul/split_k_lock", "column] += sum;", "column] = sum;"),
+             Contains("was last seen at split_k_lock.cu:20"));
+}
+
+TEST_CASE_METHOD(CliWithDefect, "a shuffle that lacks lanes is shown with the branch that took them away") {
+  CHECK_THAT(report_on("quantizers/mxfp4_quantize", "int step = 16;", "int step = x[threadIdx.x] > 0 ? 16 : 0;"),
+             Contains("  parted    mxfp4_quantize.cu:"));
 }
 
 TEST_CASE_METHOD(CliWithDefect, "what is inferred from an output is not stated as what the kernel did") {

@@ -90,7 +90,8 @@ struct Simulator::State : Device {
   void trace_addresses(const Kernel& kernel, const Launch& launch, std::span<Finding> found) {
     for (Finding& finding : found) {
       const Fault& fault = finding.fault;
-      if (!fault.access || !fault.thread) continue;
+      const bool may_lack_lanes = fault.kind == FaultKind::StuckBarrier || fault.kind == FaultKind::UninitializedRead;
+      if (!fault.thread || !(fault.access || may_lack_lanes)) continue;
       if (!traced_faults.emplace(fault.kind, fault.kernel, fault.source).second) continue;
       finding.address = ptx::trace_address(*this, kernel, launch, fault);
     }

@@ -92,7 +92,7 @@ void hold_to(const diagnosis::Facts& facts, Diagnosis& found) {
     likely.resize(likely.find(':'));  // What follows guesses at arithmetic that the report shows.
   } else if (!is({"empty", "masked", "NaN"}) && (reads_rightly || !is({"repeated"}))) {
     // Other mistakes may give the same output, and a guess need only come near it.
-    likely = (reads_rightly ? "" : facts.summary + "; ") + "the result is about as if " + likely;
+    likely = (reads_rightly ? "the right bytes were read" : facts.summary) + "; the result is about as if " + likely;
   }
 }
 
@@ -105,7 +105,7 @@ diagnosis::Explanation diagnose_with(const diagnosis::TracedRun& traced_run, con
   if (const Fault* fault = first_forbidden_fault(contract_of(c), observed.faults)) {
     std::vector<Case> operands;
     for (const NamedInput& each : inputs_of(c)) operands.push_back(case_of(c, each.input));
-    diagnosis::add_lines(found, traced_run.address_lines(*fault, operands));
+    diagnosis::add_to_first_fault(found.lines, traced_run.address_lines(*fault, operands));
     return {found};
   }
   const std::optional<WrongElement> wrong = first_wrong_element(c, reference, observed);

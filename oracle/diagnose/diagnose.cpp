@@ -63,12 +63,8 @@ Part examine_output(const Case& c, const Observed& observed, const Aids& aids) {
   if (faults.empty()) return has_wrong_values ? examine_values(*evidence, aids) : Part{};
 
   Part accesses = diagnose_accesses(c, faults, evidence ? &*evidence : nullptr);
-  if (aids.traced_run != nullptr) {
-    const std::vector<ReportLine> address = aids.traced_run->address_lines(faults[0], {&c, 1});
-    const auto second_fault = std::find_if(accesses.lines.begin() + 1, accesses.lines.end(),
-                                           [](const ReportLine& line) { return line.label.empty(); });
-    accesses.lines.insert(second_fault, address.begin(), address.end());
-  }
+  if (aids.traced_run != nullptr)
+    add_to_first_fault(accesses.lines, aids.traced_run->address_lines(faults[0], {&c, 1}));
   if (!has_wrong_values) return accesses;
   if (std::ranges::any_of(faults, [](const Fault& fault) { return fault.kind != FaultKind::DiscardedRead; })) {
     append(accesses.lines, value_lines(*evidence));

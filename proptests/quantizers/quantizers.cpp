@@ -73,7 +73,7 @@ diagnosis::Explanation QuantizerCase::explain(const Observed& observed, const en
   const Fault* fault = first_forbidden_fault(contract(), observed.faults);
   if (fault == nullptr) return diagnose(encoding_, pieces_of(observed), witness, traced_run ? &*traced_run : nullptr);
   Diagnosis found = diagnose_faults(contract(), observed.faults);
-  if (traced_run) diagnosis::add_lines(found, traced_run->address_lines(*fault, inputs()));
+  if (traced_run) diagnosis::add_to_first_fault(found.lines, traced_run->address_lines(*fault, inputs()));
   return {found};
 }
 

@@ -132,7 +132,7 @@ Mask Warp::lanes_that_branch(const Op& op, Mask lanes) {
   Mask set = lanes_where((*this)[op.source(0)], lanes);
   if (const Mask suspect = tainted_lanes(op.source(0)) & lanes) {
     blame(op.source(0), suspect, Use::Branch, op);
-    if (machine.tracer) machine.tracer->note_branch(*this, op, suspect);
+    if (machine.tracer) machine.tracer->note_branch(*this, op, suspect, /*parts=*/set != 0 && set != lanes);
     const Choices& choices = machine.choices;
     const bool inverts = choices.inverts_doubts && choices.only_site.value_or(op.site) == op.site;
     for (const int lane : LanesOf{inverts ? suspect : 0}) {

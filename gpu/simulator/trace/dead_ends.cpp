@@ -2,8 +2,8 @@
 
 namespace tile_verify::ptx {
 
-std::vector<DeadEndNodes> dead_ends_of(const Tracer& tracer, const std::set<TracedBlock>& blocks,
-                                       simulator::Range output) {
+std::vector<DeadEndNodes> dead_ends_of(const Tracer& tracer, std::set<TracedBlock> blocks, simulator::Range output,
+                                       std::uint32_t store) {
   constexpr std::size_t kMost = 1 << 14;
   constexpr std::uint32_t kReachesOutput = UINT32_MAX;
   std::vector<std::uint32_t> last_use(tracer.node_count());
@@ -11,7 +11,15 @@ std::vector<DeadEndNodes> dead_ends_of(const Tracer& tracer, const std::set<Trac
     const TraceNode& node = tracer.node(number);
     std::uint32_t& own = last_use[number];
     if (is_an_instruction(node)) own = std::max(own, number);
-    if (node.kind == TraceNode::Kind::Store && node.operands[0] - output.address < output.size) own = kReachesOutput;
+    if (node.kind == TraceNode::Kind::Store && node.operands[0] - output.address < output.size) {
+      const bool is_overwritten =
+          number < store && node.operands[0] == tracer.node(store).operands[0] && node.size <= tracer.node(store).size;
+      if (is_overwritten) {
+        blocks.insert({&tracer.launch_of(number), node.actor.block});
+      } else {
+        own = kReachesOutput;
+      }
+    }
     for (const Origin input : node.inputs) last_use[node_of(input)] = std::max(last_use[node_of(input)], own);
   }
   std::vector<DeadEndNodes> found;

@@ -18,8 +18,8 @@ struct DeadEndNodes {
   std::uint32_t last_use = 0;
 };
 
-// The first of those blocks' loads on which no store into `output` depends.
-std::vector<DeadEndNodes> dead_ends_of(const Tracer& tracer, const std::set<TracedBlock>& blocks,
-                                       simulator::Range output);
+// The first loads on which nothing in `output` depends, of those blocks and of any whose store `store` overwrote.
+std::vector<DeadEndNodes> dead_ends_of(const Tracer& tracer, std::set<TracedBlock> blocks, simulator::Range output,
+                                       std::uint32_t store);
 
 }  // namespace tile_verify::ptx

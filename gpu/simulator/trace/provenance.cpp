@@ -34,7 +34,7 @@ Provenance Tracer::of_address(const Fault& fault, simulator::AddressSpace& memor
   const TracedLaunch& launch = launches_.back();
   const Program& program = launch.kernel.program();
   const auto noted = std::ranges::find_if(faults_, [&](const FaultyAccess& each) {
-    return each.offset == fault.access->offset && launch.thread_of(each.actor) == fault.thread &&
+    return fault.access && each.offset == fault.access->offset && launch.thread_of(each.actor) == fault.thread &&
            program.source_of(each.actor.site) == fault.source;
   });
   Walk walk(*this, memory);
@@ -43,13 +43,14 @@ Provenance Tracer::of_address(const Fault& fault, simulator::AddressSpace& memor
   // A block that runs alone may not race. Then only the lines are known: those of its thread's like accesses.
   for (std::uint32_t site = 0; site < program.sites.size(); ++site) {
     if (!fault.detail.starts_with(program.sites[site].opcode) || program.source_of(site) != fault.source) continue;
-    walk.add_guards(fault.access->buffer, false, walk.guards_of(launch)[site]);
+    walk.add_guards(fault.access ? fault.access->buffer : "", false, walk.guards_of(launch)[site]);
     ordering = ordering_near(program, site);
     const auto address = watched_addresses_.find(site);
     if (noted == faults_.end() && address != watched_addresses_.end()) walk.want(address->second, ~std::uint64_t{0});
   }
   Provenance found = std::move(walk).of_address();
   found.ordering = std::move(ordering);
+  if (!fault.access) found.partings = partings_;
   if (noted != faults_.end()) return found;
   for (const Provenance::Load& load : std::exchange(found.loads, {})) found.path |= load.address;
   found.last_steps.clear();

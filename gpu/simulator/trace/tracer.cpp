@@ -9,6 +9,7 @@ using NodeKind = TraceNode::Kind;
 
 constexpr std::size_t kMostNodes = 1 << 22;  // About 300 MiB.
 constexpr std::size_t kMostFaultyAccesses = 1 << 12;
+constexpr std::size_t kMostPartings = 4;
 constexpr int kChunkBytes = 8;
 
 Origin piece_of(Origin origin, int byte) { return static_cast<Origin>(node_of(origin) << 5 | (byte + 1) << 1); }
@@ -39,6 +40,7 @@ void Tracer::start_run() {
   last_conditions_.clear();
   faults_.clear();
   watched_addresses_.clear();
+  partings_.clear();
 }
 
 void Tracer::forget(simulator::Range overwritten) {
@@ -100,7 +102,7 @@ void Tracer::note_fault(Actor actor, const Spot& spot) {
     faults_.push_back({actor, spot.offset, address_of(actor)});
 }
 
-void Tracer::note_branch(Warp& warp, const Op& branch, Mask lanes) {
+void Tracer::note_branch(Warp& warp, const Op& branch, Mask lanes, bool parts) {
   const auto condition = [&](int lane) { return warp.taint(branch.source(0), lane).origin; };
   const int first = first_lane(lanes);
   launches_.back().conditions[&branch] =
@@ -109,6 +111,11 @@ void Tracer::note_branch(Warp& warp, const Op& branch, Mask lanes) {
     const Actor actor = warp.actor(lane, branch);
     last_conditions_[{actor.block, actor.thread}] = condition(lane);
   }
+  if (!parts || !watched_thread_ || *watched_thread_ / kWarpSize != warp.index()) return;
+  const std::string source = launches_.back().kernel.program().source_of(branch.site);
+  std::erase(partings_, source);
+  partings_.push_back(source);
+  if (partings_.size() > kMostPartings) partings_.erase(partings_.begin());
 }
 
 void Tracer::compute(Warp& warp, const Op& op, Mask touched) {
@@ -185,6 +192,7 @@ void Tracer::stored(Actor actor, const Location& at, const Datum& datum) {
   for (int first = 0; first < at.spot.bytes; first += kChunkBytes) {
     const int size = std::min(at.spot.bytes, kChunkBytes);
     const Origin store = add({.kind = NodeKind::Store,
+                              .size = static_cast<std::uint8_t>(size),
                               .steering = 2,
                               .actor = actor,
                               .inputs = {assemble(datum, first, size).origin, address_of(actor)},

@@ -75,7 +75,7 @@ class Tracer {
   Origin join(Origin a, Origin b);
   void note_address(Origin origin, Actor user);
   void note_fault(Actor actor, const Spot& spot);
-  void note_branch(Warp& warp, const Op& branch, Mask lanes);
+  void note_branch(Warp& warp, const Op& branch, Mask lanes, bool parts);
 
   void compute(Warp& warp, const Op& op, Mask touched);                   // Before the operation.
   [[gnu::noinline]] void executed(Warp& warp, const Op& op, Mask lanes);  // After it.
@@ -116,6 +116,7 @@ class Tracer {
   std::vector<FaultyAccess> faults_;
   std::optional<std::uint32_t> watched_thread_;
   std::map<std::uint32_t, Origin> watched_addresses_;  // By site.
+  std::vector<std::string> partings_;                  // Of the watched thread's warp.
   bool has_given_up_ = false;
 };
 

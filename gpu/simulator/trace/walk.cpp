@@ -228,7 +228,7 @@ void Walk::add_dead_ends(std::uint32_t store) {
     if (is_an_instruction(tracer_.node(number)))
       blocks.insert({&tracer_.launch_of(number), tracer_.node(number).actor.block});
   }
-  for (const auto [load, last_use] : dead_ends_of(tracer_, blocks, {output->address, output->size})) {
+  for (const auto [load, last_use] : dead_ends_of(tracer_, blocks, {output->address, output->size}, store)) {
     const TraceNode& node = tracer_.node(load);
     found_.dead_ends.push_back({access_of(node), tracer_.launch_of(load).thread_of(node.actor), tracer_.source_of(load),
                                 tracer_.source_of(last_use)});

@@ -30,9 +30,12 @@ std::vector<Provenance> TracedRun::of_elements(std::size_t output, std::span<con
 }
 
 std::vector<ReportLine> TracedRun::address_lines(const Fault& fault, std::span<const Case> operands) const {
-  const std::optional<Provenance> address = fault.access ? runner_.trace_address(made_.workload, fault) : std::nullopt;
+  const std::optional<Provenance> address = fault.thread ? runner_.trace_address(made_.workload, fault) : std::nullopt;
   if (!address) return {};
   std::vector<ReportLine> lines = diagnosis::address_lines(*address, operands);
+  for (ReportLine& line : lines) {
+    if (line.label == "parted") line.text = quoted(made_.workload, line.text);
+  }
   Suspicion suspicion{.index = address->path | address->choices};
   for (const Provenance::Load& load : address->loads) suspicion.index |= load.address;
   for (const Provenance::Guard& guard : address->guards) suspicion.guard |= guard.lines;
@@ -87,7 +90,15 @@ std::vector<ReportLine> address_lines(const Provenance& address, std::span<const
   }
   for (const Provenance::Step& step : address.last_steps)
     lines.push_back({"address", step.text + " at " + step.source});
+  for (const std::string& source : address.partings) lines.push_back({"parted", source});
   return lines;
+}
+
+void add_to_first_fault(std::vector<ReportLine>& report, std::span<const ReportLine> lines) {
+  const auto ends_it = [](const ReportLine& line) {
+    return line.label.empty() || line.label == "also" || line.label == "likely";
+  };
+  report.insert(std::find_if(report.begin() + 1, report.end(), ends_it), lines.begin(), lines.end());
 }
 
 void add_lines(Diagnosis& diagnosis, std::span<const ReportLine> lines) {

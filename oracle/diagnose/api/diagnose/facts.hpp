@@ -83,6 +83,9 @@ std::vector<ReportLine> address_lines(const Provenance& address, std::span<const
 // Before the line `likely`.
 void add_lines(Diagnosis& diagnosis, std::span<const ReportLine> lines);
 
+// Before any second fault, and before `likely`.
+void add_to_first_fault(std::vector<ReportLine>& report, std::span<const ReportLine> lines);
+
 // Without ingredients, it only says what was read.
 Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& provenance);
 

@@ -38,7 +38,8 @@ struct Provenance {
     bool operator==(const Store&) const = default;
   };
 
-  // A load by one of the blocks behind the value, which reached nothing in the value's buffer.
+  // A load by one of the blocks behind the value, which reached nothing in the value's buffer, or was overwritten
+  // there.
   struct DeadEnd {
     Access access;
     ThreadId thread;
@@ -74,6 +75,7 @@ struct Provenance {
   Lines choices;                      // Those that chose among the operands or the branches on its path.
   Lines relays;                       // Those that said where in shared memory or scratch to fetch it from.
   std::vector<std::string> ordering;  // For an address, the lines of its kernel's barriers, fences and atomics.
+  std::vector<std::string> partings;  // For a fault of no access: the last branches at which its warp split.
   std::vector<Guard> guards;          // For an address, its own access's alone.
   bool operator==(const Provenance&) const = default;
 };
