@@ -84,7 +84,9 @@ class Launcher {
   }
 
   void try_other_orders(Run& run) {
-    if (run.completed && run.machine->has_another_order()) reverse(run);
+    const bool has_another_order = run.machine->has_another_order();
+    if (run.completed && run.machine->may_contend()) run_again(run, {.is_contended = true});
+    if (run.completed && has_another_order) run_again(run, {.is_reversed = true});
     if (run.completed && run.found(FaultKind::SharedRace)) put_in_step(run);
   }
 
@@ -94,16 +96,17 @@ class Launcher {
     run.machine = in_step.completed ? std::move(in_step.machine) : judge_races(run.machine->choices).machine;
   }
 
-  void reverse(Run& run) {
-    Run reversed = judge_races({.is_reversed = true});
-    for (Finding& finding : reversed.findings) {
+  // The findings add up, and the memory is the later run's.
+  void run_again(Run& run, const Choices& choices) {
+    Run again = judge_races(choices);
+    for (Finding& finding : again.findings) {
       const auto is_same = [&](const Finding& known) {
         return known.fault.kind == finding.fault.kind && known.fault.source == finding.fault.source;
       };
       if (std::ranges::none_of(run.findings, is_same)) run.findings.push_back(std::move(finding));
     }
-    reversed.findings = std::move(run.findings);
-    run = std::move(reversed);
+    again.findings = std::move(run.findings);
+    run = std::move(again);
   }
 
   // Whether a run with other choices leaves other bits in memory, or fails where the first did not.

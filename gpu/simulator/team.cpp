@@ -80,7 +80,8 @@ class Team {
         return true;  // Such as a clock.
     }
     return member.findings.count() != 0 || !member.findings.doubts().empty() ||
-           !member.lessons.foresight.writes.empty() || !member.printed.empty() || member.has_another_order();
+           !member.lessons.foresight.writes.empty() || !member.printed.empty() || member.has_another_order() ||
+           member.may_contend();
   }
 
   static bool absorb(Machine& into, Machine& other) {

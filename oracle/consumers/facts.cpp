@@ -92,7 +92,8 @@ void hold_to(const diagnosis::Facts& facts, Diagnosis& found) {
     likely.resize(likely.find(':'));  // What follows guesses at arithmetic that the report shows.
   } else if (!is({"empty", "masked", "NaN"}) && (reads_rightly || !is({"repeated"}))) {
     // Other mistakes may give the same output, and a guess need only come near it.
-    likely = (reads_rightly ? "the right bytes were read" : facts.summary) + "; the result is about as if " + likely;
+    likely =
+        (reads_rightly ? "the right set of bytes was read" : facts.summary) + "; the result is about as if " + likely;
   }
 }
 

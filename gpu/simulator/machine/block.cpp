@@ -34,7 +34,8 @@ Block::Outcome Block::run() {
   machine_.step_deadline = std::min(limit ? first + *limit - std::min(steps_, *limit) : ~std::uint64_t{0},
                                     machine_.choices.step_budget.value_or(~std::uint64_t{0}));
   int spins = 0;
-  while (runnable_ != 0 && spins < kMostSpins && machine_.warp_instructions - first < kBlocksTurn) {
+  gives_way = false;
+  while (runnable_ != 0 && !gives_way && spins < kMostSpins && machine_.warp_instructions - first < kBlocksTurn) {
     if (machine_.launch.interrupt && *machine_.launch.interrupt) throw simulator::Interrupted{};
     if (limit && machine_.findings.count() - faults > kMostFaultsATurn) overrun(a_runnable_thread());
     const std::uint64_t stores = machine_.stores;
@@ -48,6 +49,7 @@ Block::Outcome Block::run() {
     if (spinning != 0) spins += machine_.stores == stores ? kMostSpins / 2 : 1;
   }
   steps_ += machine_.warp_instructions - first;
+  if (runnable_ != 0 && gives_way) return Outcome::GivingWay;
   if (runnable_ != 0) return spins >= kMostSpins ? Outcome::Spinning : Outcome::Busy;
   if (live_ != 0) report_deadlock();
   if (const std::optional<Actor> allocator = async.tensor_memory ? async.tensor_memory->leak() : std::nullopt) {

@@ -17,12 +17,13 @@ class Block {
   const std::uint32_t rank;
   BlockOrder order;
   Dim3 position{};
+  bool gives_way = false;  // To other blocks, once each warp has had its turn.
   SharedMemory shared;
   Asynchrony async;
 
   void start(BlockId id);
   // Until it ends, waits for another block, or has had its turn.
-  enum class Outcome : std::uint8_t { Ended, Spinning, Busy };
+  enum class Outcome : std::uint8_t { Ended, Spinning, GivingWay, Busy };
   Outcome run();
 
   BlockId copier();  // What its cp.async copies are made by.

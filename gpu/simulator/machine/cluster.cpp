@@ -30,14 +30,17 @@ Block::Outcome Cluster::run() {
   for (int round = 1;; ++round) {
     const std::uint64_t stores = machine_.stores;
     bool is_busy = false;
+    bool gives_way = false;
     for (Mask left = running_; left != 0;) {
       const int rank = machine_.choices.is_reversed ? static_cast<int>(std::bit_width(left)) - 1 : first_lane(left);
       left &= ~lane_bit(rank);
       const Block::Outcome outcome = members_[rank].block->run();
       if (outcome == Block::Outcome::Ended) running_ &= ~lane_bit(rank);
       is_busy = is_busy || outcome == Block::Outcome::Busy;
+      gives_way = gives_way || outcome == Block::Outcome::GivingWay;
     }
     if (running_ == 0) break;
+    if (gives_way) return Block::Outcome::GivingWay;
     if (is_busy) return Block::Outcome::Busy;
     if (size() == 1 || machine_.stores == stores || round == kRoundsInATurn) return Block::Outcome::Spinning;
   }

@@ -12,6 +12,7 @@ namespace {
 // Of loops that only wait, with no store anywhere. A loop that counts its tries never repeats exactly.
 constexpr std::uint64_t kLongestWait = std::uint64_t{1} << 28;
 constexpr std::size_t kMostStates = 64;
+constexpr BlockId kMostContenders = 64;  // Each holds its registers and shadows meanwhile.
 
 class Grid {
  public:
@@ -30,9 +31,11 @@ class Grid {
       } else {
         resident_.push_back(std::move(cluster));
       }
-      const bool admits = outcome != Block::Outcome::Ended && started_ < clusters_ && resident_.size() < room_;
+      const bool gives_way = outcome == Block::Outcome::GivingWay;
+      const BlockId room = gives_way ? std::min(room_, kMostContenders) : room_;
+      const bool admits = outcome != Block::Outcome::Ended && started_ < clusters_ && resident_.size() < room;
       if (admits) admit();
-      if (admits || outcome == Block::Outcome::Ended || machine_.stores != stores) {
+      if (admits || gives_way || outcome == Block::Outcome::Ended || machine_.stores != stores) {
         quiet_turns_ = 0;
         quiet_since_ = machine_.warp_instructions;
         states_.clear();

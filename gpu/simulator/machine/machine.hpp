@@ -33,6 +33,7 @@ struct Choices {
   std::optional<std::uint32_t> only_site;
   bool is_reversed = false;                  // The last block and the last warp start first.
   bool is_in_step = false;                   // A warp's turn is one access, not all up to the next barrier.
+  bool is_contended = false;                 // Warps and blocks give way to others after their first strong reads.
   std::optional<BlockId> only_block;         // With the rest of its cluster.
   std::optional<std::uint64_t> step_budget;  // For the whole run.
 };
@@ -58,6 +59,7 @@ struct Machine {
   std::uint64_t step_deadline = 0;  // In warp instructions, for the block that is running.
   std::uint64_t stores = 0;         // It goes up whenever memory may have changed.
   bool has_handed_over = false;     // A thread read what another had released.
+  bool has_strong_reads = false;
   std::vector<std::uint64_t> site_counts;
   std::vector<bool> remarked;
   std::string printed;
@@ -66,6 +68,8 @@ struct Machine {
   BlockId blocks_at_once() const;
   // What a thread acquires depends on who ran first, so a missing wait can hide behind one order of running.
   bool has_another_order() const { return has_handed_over && volume_of(launch.shape.grid) <= blocks_at_once(); }
+  // A block that runs to its end before the next starts never finds a lock taken.
+  bool may_contend() const { return has_handed_over && has_strong_reads; }
 
  private:
   std::uint64_t random_ = 0;

@@ -13,6 +13,8 @@ namespace {
 // In instructions. A loop may wait for another thread in a way that no poll shows.
 constexpr std::uint64_t kTurn = 1 << 17;
 constexpr std::uint64_t kPollingTurn = 1 << 13;
+// A warp that always gave way would never be seen to spin.
+constexpr int kMostTimesGivenWay = 8;
 constexpr std::uint32_t kNoMeeting = ~std::uint32_t{0};
 
 }  // namespace
@@ -38,6 +40,15 @@ void Warp::start(std::uint32_t index) {
   views.start(block_.order, index);
   for (std::vector<Time>& groups : copy_groups) groups.clear();
   poll_ = previous_poll_ = 0;
+  takes_one_step_ = machine.choices.is_in_step;
+  times_given_way_ = 0;
+}
+
+void Warp::note_strong_read() {
+  machine.has_strong_reads = true;
+  if (!machine.choices.is_contended || takes_one_step_ || times_given_way_ == kMostTimesGivenWay) return;
+  ++times_given_way_;
+  takes_one_step_ = block_.gives_way = true;
 }
 
 void Warp::run() {
@@ -114,7 +125,8 @@ bool Warp::step(const Op& op, Path& path) {
     case OpKind::Execute:
       execute(op, path.lanes);
       ++path.next;
-      if (!machine.choices.is_in_step) return true;
+      if (!takes_one_step_) return true;
+      takes_one_step_ = machine.choices.is_in_step;
       schedule(path);
       has_stepped_ = true;
       is_spinning_ = false;

@@ -36,6 +36,7 @@ class Warp {
 
   // A loop whose polls give the same digest twice running is waiting for another thread.
   void note_poll(std::uint64_t digest) { poll_ = (poll_ ^ poll_ >> 31 ^ digest) * 0x9E3779B97F4A7C15 | 1; }
+  void note_strong_read();
   bool is_spinning() const { return is_spinning_; }  // Every path that can run was, in its last turn.
   Actor next_actor() const;
   std::uint64_t digest() const;  // Of its registers and paths.
@@ -105,7 +106,9 @@ class Warp {
   std::uint64_t poll_ = 0;
   std::uint64_t previous_poll_ = 0;
   bool is_spinning_ = false;
-  bool has_stepped_ = false;  // That is all its turn, where warps run in step.
+  bool takes_one_step_ = false;  // Its turn ends with the next access.
+  bool has_stepped_ = false;
+  int times_given_way_ = 0;
   std::unique_ptr<Lanes[]> registers_;
   std::array<const Lanes*, 2> files_;
   bool is_tainted_ = false;  // Until something is, no operation looks at taint.

@@ -29,6 +29,35 @@ TEST_CASE("a block may wait in a loop that holds a barrier") {
   CHECK(run.out[64] == 123);
 }
 
+// Whoever gets past `entry` adds to out[1], and then runs `leave`. out[0] starts as 0.
+Run guarded_sum(const std::string& entry, const std::string& leave, bool among_blocks) {
+  const std::string numbering = among_blocks ? "mov.u32 z, %ctaid.x;" : "shr.u32 z, t, 5;";
+  return run_lines(numbering + "and.b32 x, t, 31; setp.ne.u32 q, x, 0; @q ret; again:" + entry +
+                       "@p bra again; ld.u32 y, [out+4]; add.u32 y, y, 1; st.u32 [out+4], y;" + leave,
+                   {.grid = {among_blocks ? 3U : 1U}, .block = {among_blocks ? 32U : 96U}});
+}
+
+TEST_CASE("a lock must keep out those who find it taken") {
+  const bool among_blocks = GENERATE(true, false);
+  const auto lock = [&](const std::string& spins_while) {
+    return guarded_sum("atom.acquire.gpu.cas.b32 x, [out], 0, 1; setp." + spins_while + ".u32 p, x, 0;",
+                       "st.release.gpu.u32 [out], 0;", among_blocks);
+  };
+  CHECK(lock("ne").faults.empty());
+  CHECK(lock("ne").out[1] == 3);
+  CHECK(std::ranges::count(lock("eq").kinds(), FaultKind::GlobalRace) == 1);
+}
+
+TEST_CASE("a turn must be one waiter's alone") {
+  const bool among_blocks = GENERATE(true, false);
+  const auto turns = [&](const std::string& most) {
+    return guarded_sum("min.u32 y, z, " + most + "; ld.acquire.gpu.u32 x, [out]; setp.lt.u32 p, x, y;",
+                       "red.release.gpu.add.u32 [out], 1;", among_blocks);
+  };
+  CHECK(turns("2").faults.empty());
+  CHECK(std::ranges::count(turns("1").kinds(), FaultKind::GlobalRace) == 1);
+}
+
 TEST_CASE("warps that wait at different __syncthreads are a fault, and the launch goes on") {
   const auto split = [](const std::string& barrier) {
     return run_block(64, "setp.lt.u32 p, t, 32; @p " + barrier + ";\n@!p " + barrier + "; st.u32 [mine], 1;");

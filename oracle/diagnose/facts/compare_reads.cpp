@@ -70,7 +70,10 @@ void describe_agreement(const Difference& difference, const Provenance& provenan
     if (load.used_bits != 0) (difference.wanted.contains(&load) ? right : others).push_back(&load);
   }
   for (const Fetch* load : others) facts.suspicion.index |= load->address;
-  if (!right.empty()) facts.lines.push_back({"read", "the right bytes: " + list_of(right)});
+  if (!right.empty())
+    facts.lines.push_back(
+        {"read",
+         (right.size() > kMostLoadsListed ? "the right set of bytes: " : "the right bytes: ") + list_of(right)});
   if (right.empty() && others.size() <= kMostLoadsListed) {
     for (const Fetch* load : others) facts.lines.push_back({"read", load_text({}, provenance, *load)});
   } else if (!others.empty()) {
