@@ -90,7 +90,9 @@ void hold_to(const diagnosis::Facts& facts, Diagnosis& found) {
     likely = reads_rightly ? "no single cause found" : facts.summary + facts.other_reading;
   } else if (is({"large", "low"})) {
     likely.resize(likely.find(':'));  // What follows guesses at arithmetic that the report shows.
-  } else if (!is({"empty", "masked", "NaN"}) && (reads_rightly || !is({"repeated"}))) {
+  } else if (is({"empty"})) {
+    if (!reads_rightly) likely += "; " + facts.summary;
+  } else if (!is({"masked", "NaN"}) && (reads_rightly || !is({"repeated"}))) {
     // Other mistakes may give the same output, and a guess need only come near it.
     likely =
         (reads_rightly ? "the right set of bytes was read" : facts.summary) + "; the result is about as if " + likely;

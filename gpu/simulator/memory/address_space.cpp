@@ -72,17 +72,16 @@ void Area::read(Address start, std::span<std::uint8_t> into, std::uint8_t unwrit
 
 Area& AddressSpace::add(const Allocation& allocation) {
   const Address address = allocation.address;
-  const bool is_last =
-      areas_.empty() || areas_.rbegin()->first + std::max<std::uint64_t>(areas_.rbegin()->second.size, 1) <= address;
-  if (!is_last) erase({address, std::max<std::uint64_t>(allocation.size, 1)});
-  return areas_.try_emplace(areas_.end(), address, allocation)->second;
+  const auto place = clear({address, std::max<std::uint64_t>(allocation.size, 1)});
+  return areas_.try_emplace(place, address, allocation)->second;
 }
 
-void AddressSpace::erase(Range range) {
-  auto first = areas_.lower_bound(range.address);
-  if (first != areas_.begin() && std::prev(first)->second.end() > range.address) --first;
-  areas_.erase(first, areas_.lower_bound(range.address + range.size));
+AddressSpace::Areas::iterator AddressSpace::clear(Range range) {
+  auto at = areas_.lower_bound(range.address);
+  if (at != areas_.begin() && std::prev(at)->second.end() > range.address) --at;
+  while (at != areas_.end() && at->first < range.address + range.size) at = areas_.erase(at);
   recent_ = nullptr;
+  return at;
 }
 
 Area* AddressSpace::starting_at(Address address) {

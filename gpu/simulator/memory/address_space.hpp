@@ -46,14 +46,18 @@ void for_page_parts(Range range, const Action& action) {
 class AddressSpace {
  public:
   Area& add(const Allocation& allocation);  // It replaces the areas that it overlaps.
-  void erase(Range range);
+  void erase(Range range) { clear(range); }
   Area* starting_at(Address address);
   // The area that holds this byte, freed or not, or else the nearest. Null if none is near.
   Area* nearest(Address address) { return nearest(address, recent_); }
   Area* nearest(Address address, Area*& recent);  // For one of several threads, with its own last result.
 
  private:
-  std::map<Address, Area> areas_;
+  using Areas = std::map<Address, Area>;
+
+  Areas::iterator clear(Range range);  // Returns the first area after it.
+
+  Areas areas_;
   Area* recent_ = nullptr;
 };
 

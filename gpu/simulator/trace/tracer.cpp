@@ -189,6 +189,7 @@ void Tracer::loaded(Actor actor, const Location& at, Datum& into) {
 
 void Tracer::stored(Actor actor, const Location& at, const Datum& datum) {
   launches_.back().addresses[actor.site] = at.at;
+  const auto condition = last_conditions_.find({actor.block, actor.thread});
   for (int first = 0; first < at.spot.bytes; first += kChunkBytes) {
     const int size = std::min(at.spot.bytes, kChunkBytes);
     const Origin store = add({.kind = NodeKind::Store,
@@ -196,7 +197,7 @@ void Tracer::stored(Actor actor, const Location& at, const Datum& datum) {
                               .steering = 2,
                               .actor = actor,
                               .inputs = {assemble(datum, first, size).origin, address_of(actor)},
-                              .last_condition = last_conditions_[{actor.block, actor.thread}],
+                              .last_condition = condition != last_conditions_.end() ? condition->second : Origin::None,
                               .value = datum.value(first, size),
                               .operands = {at.at + first}});
     for (int byte = 0; byte < size; ++byte) stores_[at.at + first + byte] = piece_of(store, byte);
