@@ -84,10 +84,22 @@ class Launcher {
   }
 
   void try_other_orders(Run& run) {
-    const bool has_another_order = run.machine->has_another_order();
-    if (run.completed && run.machine->may_contend()) run_again(run, {.is_contended = true});
-    if (run.completed && has_another_order) run_again(run, {.is_reversed = true});
+    const bool contends = run.completed && run.machine->may_contend;
+    const std::uint64_t first = contends ? lessons_.journal.digest() : 0;
+    if (run.completed && run.machine->has_another_order()) run_again(run, {.is_reversed = true});
+    if (run.completed && contends) contend(run, first);
     if (run.completed && run.found(FaultKind::SharedRace)) put_in_step(run);
+  }
+
+  // A block that runs to its end before the next starts never finds a lock taken, and never loses an update.
+  void contend(Run& run, std::uint64_t first_digest) {
+    const Choices before = run.machine->choices;
+    const std::uint64_t digest_before = lessons_.journal.digest();
+    run_again(run, {.is_reversed = !before.is_reversed, .is_contended = true});
+    // Only one run's memory is judged. This one's is kept if it is news, and has a block whose warps ran ahead.
+    const std::uint64_t digest = lessons_.journal.digest();
+    const bool is_kept = digest == digest_before || (digest != first_digest && volume_of(launch_.shape.grid) > 1);
+    if (run.completed && !is_kept) run_again(run, before);
   }
 
   // A GPU's warps run side by side, so most races between them end well. One that is allowed must do so here.
@@ -112,6 +124,7 @@ class Launcher {
   // Whether a run with other choices leaves other bits in memory, or fails where the first did not.
   bool differs(Choices choices, const Run& first, std::uint64_t digest) {
     choices.is_reversed = first.machine->choices.is_reversed;
+    choices.is_contended = first.machine->choices.is_contended;
     choices.is_in_step = first.machine->choices.is_in_step;
     choices.step_budget = budget_after(first);
     lessons_.foresight = {};

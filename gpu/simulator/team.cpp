@@ -81,7 +81,7 @@ class Team {
     }
     return member.findings.count() != 0 || !member.findings.doubts().empty() ||
            !member.lessons.foresight.writes.empty() || !member.printed.empty() || member.has_another_order() ||
-           member.may_contend();
+           member.may_contend;
   }
 
   static bool absorb(Machine& into, Machine& other) {

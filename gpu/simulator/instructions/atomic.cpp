@@ -53,6 +53,7 @@ void update(Warp& warp, const Op& op, Mask lanes) {
   const int total = size * op.result_count;
   const Slot swapped = op.sources().back();
   const Manner manner{op.order, /*is_update=*/true};
+  if (op.mode.variant == kExchange || op.mode.variant == kCompareAndSwap) warp.machine.may_contend = true;
   for (const int lane : LanesOf{lanes}) {
     const Place place = place_of(op, warp[op.source(0)][lane]);
     Mode mode = op.mode;

@@ -63,7 +63,7 @@ void read(Warp& warp, Actor actor, Place place, int size, Datum& into, const Man
   if (done) {
     if (manner.order.scope != Scope::None && !manner.order.is_blind) {
       warp.note_poll(place.address * 0xBF58476D1CE4E5B9 + into.value(0, std::min(size, 8)));
-      warp.note_strong_read();
+      warp.machine.may_contend = true;
     }
   } else if (manner.is_update) {
     into.bytes.fill(0);  // Its write is the fault.

@@ -34,14 +34,18 @@ Block::Outcome Block::run() {
   machine_.step_deadline = std::min(limit ? first + *limit - std::min(steps_, *limit) : ~std::uint64_t{0},
                                     machine_.choices.step_budget.value_or(~std::uint64_t{0}));
   int spins = 0;
+  const bool is_reversed = machine_.choices.is_reversed && !machine_.choices.is_contended;
+  // Some mistakes show only where warps contend, and others only where one runs far ahead. So half of the blocks do
+  // each.
+  const bool has_rival_warps = order.id % 2 == 0;
   gives_way = false;
   while (runnable_ != 0 && !gives_way && spins < kMostSpins && machine_.warp_instructions - first < kBlocksTurn) {
     if (machine_.launch.interrupt && *machine_.launch.interrupt) throw simulator::Interrupted{};
     if (limit && machine_.findings.count() - faults > kMostFaultsATurn) overrun(a_runnable_thread());
     const std::uint64_t stores = machine_.stores;
     Mask spinning = 0;
-    for (Mask round = runnable_; round != 0;) {
-      const int index = machine_.choices.is_reversed ? static_cast<int>(std::bit_width(round)) - 1 : first_lane(round);
+    for (Mask round = runnable_; round != 0 && (!gives_way || has_rival_warps);) {
+      const int index = is_reversed ? static_cast<int>(std::bit_width(round)) - 1 : first_lane(round);
       round &= ~lane_bit(index);
       if (take_turn(index)) spinning |= lane_bit(index);
     }

@@ -17,7 +17,7 @@ class Block {
   const std::uint32_t rank;
   BlockOrder order;
   Dim3 position{};
-  bool gives_way = false;  // To other blocks, once each warp has had its turn.
+  bool gives_way = false;  // To other blocks.
   SharedMemory shared;
   Asynchrony async;
 

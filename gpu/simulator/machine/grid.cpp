@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <deque>
+#include <random>
 #include <unordered_set>
 
 namespace tile_verify::ptx {
@@ -28,6 +29,9 @@ class Grid {
       if (outcome == Block::Outcome::Ended) {
         spare_.push_back(std::move(cluster));
         if (resident_.empty()) machine_.findings.settle_suspects();
+      } else if (outcome == Block::Outcome::GivingWay) {
+        const auto place = static_cast<std::ptrdiff_t>(places_() % (resident_.size() + 1));
+        resident_.insert(resident_.begin() + std::min(place + 1, std::ssize(resident_)), std::move(cluster));
       } else {
         resident_.push_back(std::move(cluster));
       }
@@ -50,7 +54,9 @@ class Grid {
     if (spare_.empty()) spare_.push_back(std::make_unique<Cluster>(machine_));
     resident_.push_front(std::move(spare_.back()));
     spare_.pop_back();
-    resident_.front()->start(machine_.choices.is_reversed ? clusters_ - 1 - started_ : started_);
+    const BlockId first = started_ / wave_ * wave_;
+    const BlockId last = std::min(first + wave_, clusters_) - 1;
+    resident_.front()->start(machine_.choices.is_reversed ? last - (started_ - first) : started_);
     ++started_;
   }
 
@@ -80,13 +86,16 @@ class Grid {
   Machine& machine_;
   const BlockId size_ = static_cast<BlockId>(volume_of(machine_.clusters.shape));
   const BlockId clusters_;
-  const BlockId room_ = std::max(machine_.blocks_at_once() / size_, 1U);
+  const BlockId wave_ = std::max(machine_.blocks_at_once() / size_, 1U);
+  // The first order has shown that the waiters fit. A reversed wave needs room beside them, to reach its first block.
+  const BlockId room_ = machine_.choices.is_reversed ? 2 * wave_ : wave_;
   BlockId started_;
   std::deque<std::unique_ptr<Cluster>> resident_;
   std::vector<std::unique_ptr<Cluster>> spare_;
   std::uint64_t quiet_turns_ = 0;
   std::uint64_t quiet_since_ = 0;
   std::unordered_set<std::uint64_t> states_;
+  std::minstd_rand places_;  // NOLINT(bugprone-random-generator-seed): a verdict must repeat.
 };
 
 }  // namespace

@@ -31,10 +31,10 @@ struct Choices {
   Garbage garbage = Garbage::Zeros;
   bool inverts_doubts = false;  // A branch on unwritten bits goes the other way.
   std::optional<std::uint32_t> only_site;
-  bool is_reversed = false;                  // The last block and the last warp start first.
-  bool is_in_step = false;                   // A warp's turn is one access, not all up to the next barrier.
-  bool is_contended = false;                 // Warps and blocks give way to others after their first strong reads.
-  std::optional<BlockId> only_block;         // With the rest of its cluster.
+  bool is_reversed = false;           // Of the blocks that fit at once, and of their warps, the last starts first.
+  bool is_in_step = false;            // A warp's turn is one access, not all up to the next barrier.
+  bool is_contended = false;          // Warps and blocks give way to others before their first strong accesses.
+  std::optional<BlockId> only_block;  // With the rest of its cluster.
   std::optional<std::uint64_t> step_budget;  // For the whole run.
 };
 
@@ -59,7 +59,7 @@ struct Machine {
   std::uint64_t step_deadline = 0;  // In warp instructions, for the block that is running.
   std::uint64_t stores = 0;         // It goes up whenever memory may have changed.
   bool has_handed_over = false;     // A thread read what another had released.
-  bool has_strong_reads = false;
+  bool may_contend = false;         // A strong read was used, or an atomic swapped.
   std::vector<std::uint64_t> site_counts;
   std::vector<bool> remarked;
   std::string printed;
@@ -67,9 +67,9 @@ struct Machine {
   std::uint64_t garbage();  // What the next unwritten bits hold.
   BlockId blocks_at_once() const;
   // What a thread acquires depends on who ran first, so a missing wait can hide behind one order of running.
-  bool has_another_order() const { return has_handed_over && volume_of(launch.shape.grid) <= blocks_at_once(); }
-  // A block that runs to its end before the next starts never finds a lock taken.
-  bool may_contend() const { return has_handed_over && has_strong_reads; }
+  bool has_another_order() const {
+    return has_handed_over && (may_contend || volume_of(launch.shape.grid) <= blocks_at_once());
+  }
 
  private:
   std::uint64_t random_ = 0;

@@ -14,7 +14,7 @@ namespace {
 constexpr std::uint64_t kTurn = 1 << 17;
 constexpr std::uint64_t kPollingTurn = 1 << 13;
 // A warp that always gave way would never be seen to spin.
-constexpr int kMostTimesGivenWay = 8;
+constexpr int kMostTimesGivenWay = 16;
 constexpr std::uint32_t kNoMeeting = ~std::uint32_t{0};
 
 }  // namespace
@@ -40,15 +40,8 @@ void Warp::start(std::uint32_t index) {
   views.start(block_.order, index);
   for (std::vector<Time>& groups : copy_groups) groups.clear();
   poll_ = previous_poll_ = 0;
-  takes_one_step_ = machine.choices.is_in_step;
+  has_given_way_ = false;
   times_given_way_ = 0;
-}
-
-void Warp::note_strong_read() {
-  machine.has_strong_reads = true;
-  if (!machine.choices.is_contended || takes_one_step_ || times_given_way_ == kMostTimesGivenWay) return;
-  ++times_given_way_;
-  takes_one_step_ = block_.gives_way = true;
 }
 
 void Warp::run() {
@@ -119,17 +112,29 @@ void Warp::execute(const Op& op, Mask lanes) {
   if (machine.tracer) machine.tracer->executed(*this, op, lanes);
 }
 
+bool Warp::gives_way_before(const Op& op) {
+  if (op.order.scope == Scope::None || std::exchange(has_given_way_, false) || times_given_way_ == kMostTimesGivenWay)
+    return false;
+  ++times_given_way_;
+  return has_given_way_ = block_.gives_way = true;
+}
+
+void Warp::end_turn(Path path) {
+  schedule(path);
+  has_stepped_ = true;
+  is_spinning_ = false;
+}
+
 // Returns whether the same lanes go on together.
 bool Warp::step(const Op& op, Path& path) {
   switch (op.kind) {
     case OpKind::Execute:
-      execute(op, path.lanes);
-      ++path.next;
-      if (!takes_one_step_) return true;
-      takes_one_step_ = machine.choices.is_in_step;
-      schedule(path);
-      has_stepped_ = true;
-      is_spinning_ = false;
+      if (!machine.choices.is_contended || !gives_way_before(op)) {
+        execute(op, path.lanes);
+        ++path.next;
+        if (!machine.choices.is_in_step) return true;
+      }
+      end_turn(path);
       return false;
     case OpKind::Jump:
     case OpKind::Branch: return branch(op, path);

@@ -36,7 +36,6 @@ class Warp {
 
   // A loop whose polls give the same digest twice running is waiting for another thread.
   void note_poll(std::uint64_t digest) { poll_ = (poll_ ^ poll_ >> 31 ^ digest) * 0x9E3779B97F4A7C15 | 1; }
-  void note_strong_read();
   bool is_spinning() const { return is_spinning_; }  // Every path that can run was, in its last turn.
   Actor next_actor() const;
   std::uint64_t digest() const;  // Of its registers and paths.
@@ -78,6 +77,8 @@ class Warp {
   static void follow_ready_paths(Warp& warp);
   void follow(Path path);
   bool step(const Op& op, Path& path);
+  bool gives_way_before(const Op& op);
+  void end_turn(Path path);
   bool branch(const Op& op, Path& path);
   Mask lanes_that_branch(const Op& op, Mask lanes);
   bool turn_is_over(const Op& op, Mask lanes);
@@ -106,8 +107,8 @@ class Warp {
   std::uint64_t poll_ = 0;
   std::uint64_t previous_poll_ = 0;
   bool is_spinning_ = false;
-  bool takes_one_step_ = false;  // Its turn ends with the next access.
-  bool has_stepped_ = false;
+  bool has_stepped_ = false;    // That is all its turn, where warps run in step or give way.
+  bool has_given_way_ = false;  // Before the strong access that is next.
   int times_given_way_ = 0;
   std::unique_ptr<Lanes[]> registers_;
   std::array<const Lanes*, 2> files_;

@@ -58,6 +58,32 @@ TEST_CASE("a turn must be one waiter's alone") {
   CHECK(std::ranges::count(turns("1").kinds(), FaultKind::GlobalRace) == 1);
 }
 
+TEST_CASE("an update that another can come between is lost") {
+  const std::string guess = GENERATE("ld.volatile.u32 x, [out];", "ld.u32 x, [out];");
+  const auto total = [&](const std::string& retry) {
+    return run_lines("again:" + guess + "add.u32 y, x, 1; atom.cas.b32 y, [out], x, y; setp.ne.u32 p, x, y;" + retry,
+                     {.grid = {5}, .block = {1}})
+        .out[0];
+  };
+  CHECK(total("@p bra again;") == 5);
+  CHECK(total("") < 5);
+}
+
+TEST_CASE("a missing wait shows in a grid that is larger than the GPU") {
+  // Block 1 reads what block 0 wrote.
+  const auto kinds = [](const std::string& wait) {
+    return run_lines(
+               "setp.ne.u32 q, t, 0; @q ret; mov.u32 z, %ctaid.x; setp.ge.u32 q, z, 2; @q ret; setp.eq.u32 q, z, 0;"
+               "@q st.u32 [out+4], 7; @q st.release.gpu.u32 [out], 1; @q ret;"
+               "again: ld.acquire.gpu.u32 x, [out]; setp.eq.u32 p, x, 0;" +
+                   wait + "ld.u32 y, [out+4]; add.u32 y, y, x; st.u32 [out+8], y;",
+               {.grid = {500}, .block = {1024}})
+        .kinds();
+  };
+  CHECK(kinds("@p bra again;").empty());
+  CHECK(kinds("") == Kinds{FaultKind::GlobalRace});
+}
+
 TEST_CASE("warps that wait at different __syncthreads are a fault, and the launch goes on") {
   const auto split = [](const std::string& barrier) {
     return run_block(64, "setp.lt.u32 p, t, 32; @p " + barrier + ";\n@!p " + barrier + "; st.u32 [mine], 1;");
