@@ -87,6 +87,10 @@ TEST_CASE_METHOD(CliWithDefect, "what is inferred from an output is not stated a
                  Contains("v was read from the wrong place at merge_states.cu:16; the result is about as if"));
 }
 
+TEST_CASE_METHOD(CliWithDefect, "an extra term is shown with the bound that let it in") {
+  CHECK_THAT(report_on("attention/split_kv", "token < end;", "token <= end;"), Contains("split_kv.cu:23   for ("));
+}
+
 TEST_CASE_METHOD(CliWithDefect, "a routed matmul's report names the weight that was read") {
   CHECK_THAT(report_on("matmul/routed", "weights[choice];", "weights[0];"), Contains("missing   weights at"));
 }

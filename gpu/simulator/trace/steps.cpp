@@ -114,10 +114,11 @@ bool leaves_the_finite(const TraceNode& node, std::string_view opcode) {
   if (!is_whole_instruction(*node.op) || operand_count(opcode) == 0 || node.steering != 0) return false;
   const double value = widened(format_of(result), node.value);
   return !std::isfinite(value) &&
-         std::ranges::all_of(std::span(node.operands).first(operand_count(opcode)), [&, source = source](u64 bits) {
-           const double operand = widened(format_of(source), bits);
-           return std::isnan(value) ? !std::isnan(operand) : std::isfinite(operand) && operand != 0;
-         });
+         std::ranges::all_of(std::span(node.operands).first(operand_count(opcode)),
+                             [&, format = format_of(source)](u64 bits) {
+                               const double operand = widened(format, bits);
+                               return std::isnan(value) ? !std::isnan(operand) : std::isfinite(operand) && operand != 0;
+                             });
 }
 
 Overflow overflow_of(const TraceNode& node, std::string_view opcode) {
@@ -126,15 +127,15 @@ Overflow overflow_of(const TraceNode& node, std::string_view opcode) {
   if (!is_integer(result) || !is_integer(source) || is_pair(result) || bits_of(result) > 32) return Overflow::None;
   if (has_modifier(opcode, ".hi") || has_modifier(opcode, ".sat") || !node.op->starts_instruction)
     return Overflow::None;
-  const auto fits = [&, result = result, source = source](bool as_signed) {
+  const auto fits = [&, result_bits = bits_of(result), source_bits = bits_of(source)](bool as_signed) {
     std::array<__int128_t, 3> x{};
-    for (int s = 0; s < 3; ++s) x[s] = static_cast<s64>(extended(node.operands[s], bits_of(source), as_signed));
+    for (int s = 0; s < 3; ++s) x[s] = static_cast<s64>(extended(node.operands[s], source_bits, as_signed));
     const __int128_t exact = is_one_of(opcode, {"add"})          ? x[0] + x[1]
                              : is_one_of(opcode, {"sub"})        ? x[0] - x[1]
                              : is_one_of(opcode, {"mul", "mad"}) ? x[0] * x[1] + x[2]
                              : is_one_of(opcode, {"shl"}) ? x[0] * (s64{1} << std::min<u32>(node.operands[1], 32))
                                                           : x[0];
-    return exact == static_cast<s64>(extended(node.value, bits_of(result), as_signed));
+    return exact == static_cast<s64>(extended(node.value, result_bits, as_signed));
   };
   if (!is_one_of(opcode, {"add", "sub", "mul", "mad", "shl", "cvt"}) || fits(true)) return Overflow::None;
   return fits(false) ? Overflow::IfSigned : Overflow::Always;

@@ -38,7 +38,16 @@ const Fetch* stand_in_for(const Shortfall& shortfall, std::span<const Fetch* con
   return best;
 }
 
-std::string list_of(std::span<const Fetch* const> loads) {
+// An extra term says more than the factor that came in with it.
+const Fetch* first_extra(std::span<const Ingredient> ingredients, const Difference& difference) {
+  const auto term = std::ranges::find_if(ingredients, &Ingredient::is_term);
+  if (term == ingredients.end()) return difference.extra[0];
+  const std::string& buffer = term->operand.buffer(term->operand.operand.values.codes.buffer).name;
+  const auto found = std::ranges::find(difference.extra, buffer, [](const Fetch* load) { return load->access.buffer; });
+  return found != difference.extra.end() ? *found : difference.extra[0];
+}
+
+std::string list_of(std::span<const Fetch* const> loads, const char* before_count = "and ") {
   std::vector<std::string> parts;
   std::set<std::pair<std::string_view, std::string_view>> seen;
   for (const Fetch* load : loads) {
@@ -47,7 +56,7 @@ std::string list_of(std::span<const Fetch* const> loads) {
       parts.push_back(fmt::format("{} at {}", used_bytes_text(*load), load->source));
   }
   if (parts.size() < loads.size())
-    parts.push_back("and " + count_text(std::ssize(loads) - std::ssize(parts), "more load"));
+    parts.push_back(before_count + count_text(std::ssize(loads) - std::ssize(parts), "more load"));
   return joined(parts, "; ");
 }
 
@@ -127,7 +136,7 @@ void describe_sets(const Difference& difference, Facts& facts) {
   };
   for (const Shortfall& each : difference.missing) add("missing", each);
   if (difference.repetition != nullptr) add("repeated", difference.repeated);
-  if (difference.extra.size() > 1) facts.lines.push_back({"extra", list_of(difference.extra)});
+  if (difference.extra.size() > 1) facts.lines.push_back({"extra", list_of(difference.extra, "and at least ")});
 }
 
 // With none of its own values, the cell may hold another's right result.
@@ -185,7 +194,7 @@ Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& p
       .bytes = std::move(difference.bytes),
       .suspicion = {
           .path = provenance.path, .index = provenance.relays, .guard = provenance.choices, .is_of_arithmetic = true}};
-  const Fetch* shown = facts.has_extra ? difference.extra[0] : nullptr;
+  const Fetch* shown = facts.has_extra ? first_extra(ingredients, difference) : nullptr;
   if (facts.lacks) shown = stand_in_for(difference.missing[0], difference.extra);
   if (shown == nullptr) shown = difference.repetition;
   if (!facts.lacks && shown == nullptr) {

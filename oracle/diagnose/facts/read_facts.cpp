@@ -26,7 +26,8 @@ void hold_suspects_to(const Facts& facts, const std::string& stride, Suspects& s
     // Other bytes may hold the same values, so where a value came from is for the record to say.
     if (is_about_place(suspect.cause)) {
       suspect.text = facts.summary + stride;
-      if (!stride.empty()) suspect.mechanism.clear();
+      // Whether a stride is to blame is for the loads to say, too.
+      if (!stride.empty() || suspect.cause == Cause::StrideFromShape) suspect.mechanism.clear();
       const bool is_about_pages = suspect.cause <= Cause::WildEntry && !suspect.mechanism.empty();
       if (!is_about_pages) (suspect.mechanism.empty() ? suspect.text : suspect.mechanism) += facts.other_reading;
     }

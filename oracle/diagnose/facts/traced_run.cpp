@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "diagnose/words.hpp"
 #include "facts/places.hpp"
 #include "facts/source_lines.hpp"
