@@ -94,7 +94,7 @@ class Launcher {
   // A block that runs to its end before the next starts never finds a lock taken, and never loses an update.
   void contend(Run& run, std::uint64_t first_digest) {
     const Choices before = run.machine->choices;
-    const std::uint64_t digest_before = lessons_.journal.digest();
+    const std::uint64_t digest_before = before.is_reversed ? lessons_.journal.digest() : first_digest;
     run_again(run, {.is_reversed = !before.is_reversed, .is_contended = true});
     // Only one run's memory is judged. This one's is kept if it is news, and has a block whose warps ran ahead.
     const std::uint64_t digest = lessons_.journal.digest();

@@ -90,8 +90,7 @@ struct Simulator::State : Device {
   void trace_addresses(const Kernel& kernel, const Launch& launch, std::span<Finding> found) {
     for (Finding& finding : found) {
       const Fault& fault = finding.fault;
-      const bool may_lack_lanes = fault.kind == FaultKind::StuckBarrier || fault.kind == FaultKind::UninitializedRead;
-      if (!fault.thread || !(fault.access || may_lack_lanes)) continue;
+      if (!is_traceable(fault)) continue;
       if (!traced_faults.emplace(fault.kind, fault.kernel, fault.source).second) continue;
       finding.address = ptx::trace_address(*this, kernel, launch, fault);
     }

@@ -22,9 +22,8 @@ void fields(auto& io, LaunchBegan& it) { io(it.kernel); }
 void fields(auto& /*io*/, LaunchEnded& /*it*/) {}
 void fields(auto& io, Provenance::Step& it) { io(it.text, it.source); }
 void fields(auto& io, Provenance::Load& it) { io(it.access, it.value, it.source, it.touched_bits, it.used_bits); }
-void fields(auto& io, Provenance& it) {
-  io(it.loads, it.last_steps, it.partings);
-}  // All that the report of an address shows.
+// All that the report of an address shows.
+void fields(auto& io, Provenance& it) { io(it.loads, it.last_steps, it.partings); }
 void fields(auto& io, ProgramFault& it) { io(it.fault, it.call, it.rival, it.allocated_by, it.freed_by, it.address); }
 void fields(auto& io, Gap& it) { io(it.reason, it.call); }
 void fields(auto& io, Note& it) { io(it.text); }

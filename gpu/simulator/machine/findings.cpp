@@ -33,8 +33,8 @@ Findings::Findings(const Program& program, const Shape& shape, simulator::CallId
   settle_suspects();
 }
 
-ThreadId Findings::thread_id(Actor actor) const {
-  return {position_in(shape_.grid, actor.block), position_in(shape_.block, actor.thread)};
+ThreadId thread_id(const Shape& shape, Actor actor) {
+  return {position_in(shape.grid, actor.block), position_in(shape.block, actor.thread)};
 }
 
 // If so, the caller adds its finding next.
@@ -52,7 +52,7 @@ std::string Findings::describe(const Suspect& suspect) const {
   if (!suspect.rival) return std::string(suspect.cause);
   const Rival& rival = *suspect.rival;
   if (rival.footprint) return describe_rival(*rival.footprint->work, rival.footprint->touch);
-  const ThreadId other = thread_id(rival.actor);
+  const ThreadId other = thread_id(shape_, rival.actor);
   const std::string block = rival.actor.block == suspect.actor.block ? "" : " of block " + in_parentheses(other.block);
   return fmt::format("thread {}{} {} ({})", in_parentheses(other.thread), block, rival.verb,
                      program_.describe(rival.actor.site));
@@ -69,7 +69,7 @@ simulator::Finding Findings::finding_of(const Suspect& suspect, std::string_view
   const Spot& spot = suspect.spot;
   simulator::Finding finding{.call = call_};
   Fault& fault = finding.fault = {.kind = suspect.kind,
-                                  .thread = thread_id(suspect.actor),
+                                  .thread = thread_id(shape_, suspect.actor),
                                   .source = program_.source_of(suspect.actor.site),
                                   .detail = std::string(site.opcode),
                                   .kernel = plain_name(program_.entry->name)};

@@ -121,7 +121,6 @@ class Findings {
   simulator::Finding finding_of(const Suspect& suspect, std::string_view detail) const;
   std::string describe(const Suspect& suspect) const;
   std::string describe_use(const Suspect& suspect, Use how, Actor user) const;
-  ThreadId thread_id(Actor actor) const;
 
   Origin add(const Suspect& suspect, Sort sort);
   Origin merge_distinct(Origin a, Origin b);
@@ -151,5 +150,6 @@ class Findings {
 
 // Position `index` of a box, x fastest.
 Dim3 position_in(const Dim3& size, std::uint64_t index);
+ThreadId thread_id(const Shape& shape, Actor actor);
 
 }  // namespace tile_verify::ptx

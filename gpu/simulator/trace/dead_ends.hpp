@@ -9,7 +9,7 @@ namespace tile_verify::ptx {
 
 struct TracedBlock {
   const Tracer::TracedLaunch* launch = nullptr;
-  decltype(Actor::block) number = 0;
+  BlockId number = 0;
   auto operator<=>(const TracedBlock&) const = default;
 };
 

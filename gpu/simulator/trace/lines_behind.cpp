@@ -27,7 +27,7 @@ LinesBehind::LinesBehind(const Tracer& tracer, std::span<const std::uint32_t> no
     Behind lines{own_line(node), own_line(node)};
     for (int input = 0; input < 3; ++input) {
       const Behind earlier = behind(traced.inputs[input]);
-      const bool is_address = traced.kind != TraceNode::Kind::Compute && (traced.steering >> input & 1) != 0;
+      const bool is_address = traced.kind != TraceNode::Kind::Compute && traced.steers(input);
       lines.all |= earlier.all;
       if (!is_address) lines.of_values |= earlier.of_values;
     }

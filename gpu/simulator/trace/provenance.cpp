@@ -34,7 +34,7 @@ Provenance Tracer::of_address(const Fault& fault, simulator::AddressSpace& memor
   const TracedLaunch& launch = launches_.back();
   const Program& program = launch.kernel.program();
   const auto noted = std::ranges::find_if(faults_, [&](const FaultyAccess& each) {
-    return fault.access && each.offset == fault.access->offset && launch.thread_of(each.actor) == fault.thread &&
+    return fault.access && each.offset == fault.access->offset && thread_id(launch.shape, each.actor) == fault.thread &&
            program.source_of(each.actor.site) == fault.source;
   });
   Walk walk(*this, memory);

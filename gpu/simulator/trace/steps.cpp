@@ -160,7 +160,7 @@ std::string step_text(const TraceNode& node, std::string_view opcode) {
                                                          : node.op->starts_instruction || is_float(source));
   std::vector<std::string> operands;
   for (int s = 0; has_operands && s < operand_count(opcode); ++s) {
-    const bool is_count = (node.steering >> s & 1) != 0;
+    const bool is_count = node.steers(s);
     const Type type = is_count ? Type::U32 : s == 2 && has_modifier(opcode, ".wide") ? result : source;
     operands.push_back(
         value_text(type, is_count && is_one_of(opcode, {"selp"}) ? node.operands[s] & 1 : node.operands[s]));

@@ -34,6 +34,8 @@ struct TraceNode {
   std::uint64_t value = 0;
   std::array<std::uint64_t, 3> operands{};  // Of a load or a store, the first is its address.
   const Op* op = nullptr;                   // Of a Compute.
+
+  bool steers(int input) const { return (steering >> input & 1) != 0; }
 };
 
 // A parameter does not count: it is fetched wherever the compiler likes, so its line says nothing.
@@ -57,10 +59,6 @@ class Tracer {
     Shape shape;
     std::map<const Op*, Origin> conditions;                 // Of each branch, when it last ran.
     std::map<std::uint32_t, simulator::Address> addresses;  // One for each site that accessed global memory.
-
-    ThreadId thread_of(Actor actor) const {
-      return {position_in(shape.grid, actor.block), position_in(shape.block, actor.thread)};
-    }
   };
 
   void start_launch(const simulator::Kernel& kernel, const Shape& shape);
@@ -111,8 +109,8 @@ class Tracer {
   std::vector<TracedLaunch> launches_;
   Stores stores_;
   Stores stores_before_launch_;
-  std::array<std::pair<Actor, Origin>, kWarpSize> addresses_{};  // Of the instruction under way.
-  std::map<std::pair<decltype(Actor::block), decltype(Actor::thread)>, Origin> last_conditions_;
+  std::array<std::pair<Actor, Origin>, kWarpSize> addresses_{};          // Of the instruction under way.
+  std::map<std::pair<BlockId, std::uint32_t>, Origin> last_conditions_;  // By block and thread.
   std::vector<FaultyAccess> faults_;
   std::optional<std::uint32_t> watched_thread_;
   std::map<std::uint32_t, Origin> watched_addresses_;  // By site.

@@ -16,8 +16,6 @@ bool changes_nothing(const TraceNode& node) {
   return node.kind == TraceNode::Kind::Compute && (node.value == node.operands[0] || node.value == node.operands[1]);
 }
 
-bool steers(const TraceNode& node, int input) { return (node.steering >> input & 1) != 0; }
-
 }  // namespace
 
 const simulator::Area* area_at(simulator::AddressSpace& memory, simulator::Address address) {
@@ -86,7 +84,7 @@ void Walk::go_back() {
     const bool computes = node.kind == TraceNode::Kind::Compute;
     for (int input = 0; input < 3; ++input) {
       if (node_of(node.inputs[input]) == 0) continue;
-      if (steers(node, input)) {
+      if (node.steers(input)) {
         want(node.inputs[input], {.touched = kEveryBit, .tells = wanted.tells && computes && found_.is_constant});
         continue;
       }
@@ -153,7 +151,7 @@ void Walk::go_forward(std::uint32_t number, Reached& reached, const LinesBehind&
   const bool is_load = node.kind == TraceNode::Kind::Load;
   for (int input = 0; input < 3; ++input) {
     const auto found = reached_.find(node_of(node.inputs[input]));
-    if (found == reached_.end() || (steers(node, input) && !is_load)) continue;
+    if (found == reached_.end() || (node.steers(input) && !is_load)) continue;
     const Reached& earlier = found->second;
     for (const std::size_t load : earlier.loads) {
       if (reached.loads.size() < kMostIndices && std::ranges::count(reached.loads, load) == 0)
@@ -174,7 +172,7 @@ void Walk::go_forward(std::uint32_t number, Reached& reached, const LinesBehind&
   const bool is_fetched_again = node.kind == TraceNode::Kind::Store && number != reached_.rbegin()->first;
   if (is_relay(node) || is_fetched_again) found_.relays |= lines.with_addresses(node.inputs[1]);
   for (int input = 0; input < 3 && node.kind == TraceNode::Kind::Compute; ++input) {
-    if (steers(node, input)) found_.choices |= lines.without_addresses(node.inputs[input]);
+    if (node.steers(input)) found_.choices |= lines.without_addresses(node.inputs[input]);
   }
 }
 
@@ -230,8 +228,8 @@ void Walk::add_dead_ends(std::uint32_t store) {
   }
   for (const auto [load, last_use] : dead_ends_of(tracer_, blocks, {output->address, output->size}, store)) {
     const TraceNode& node = tracer_.node(load);
-    found_.dead_ends.push_back({access_of(node), tracer_.launch_of(load).thread_of(node.actor), tracer_.source_of(load),
-                                tracer_.source_of(last_use)});
+    found_.dead_ends.push_back({access_of(node), thread_id(tracer_.launch_of(load).shape, node.actor),
+                                tracer_.source_of(load), tracer_.source_of(last_use)});
   }
 }
 
@@ -249,7 +247,7 @@ Provenance::Step Walk::step_of(std::uint32_t number, bool wraps) const {
 
 Provenance::Store Walk::store_of(std::uint32_t number, const LinesBehind& lines) const {
   const TraceNode& node = tracer_.node(number);
-  return {tracer_.launch_of(number).thread_of(node.actor), tracer_.source_of(number),
+  return {thread_id(tracer_.launch_of(number).shape, node.actor), tracer_.source_of(number),
           lines.with_addresses(node.inputs[1])};
 }
 

@@ -60,16 +60,14 @@ std::string list_of(std::span<const Fetch* const> loads, const char* before_coun
   return joined(parts, "; ");
 }
 
-std::string step_text(const Provenance::Step& step) { return step.text + " at " + step.source; }
-
 void describe_steps(const Provenance& provenance, Facts& facts) {
   const char* label = provenance.is_constant ? "decided" : "computed";
   const std::vector<Provenance::Step>& steps = provenance.last_steps;
   if (provenance.not_finite && std::ranges::count(steps, *provenance.not_finite) == 0)
-    facts.lines.push_back({label, step_text(*provenance.not_finite)});
+    facts.lines.push_back({label, provenance.not_finite->with_source()});
   for (const Provenance::Step& step : steps)
     facts.lines.push_back(
-        {label, (&step == steps.data() && provenance.has_more_steps ? "... " : "") + step_text(step)});
+        {label, (&step == steps.data() && provenance.has_more_steps ? "... " : "") + step.with_source()});
 }
 
 void describe_agreement(const Difference& difference, const Provenance& provenance, Facts& facts) {
@@ -207,7 +205,7 @@ Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& p
     std::vector<Case> operands;
     for (const Ingredient& ingredient : ingredients) operands.push_back(ingredient.operand);
     facts.lines.push_back({"read", (facts.lacks ? "" : "also ") + load_text(operands, provenance, *shown)});
-    if (shown->wrap) facts.lines.push_back({"address", step_text(*shown->wrap)});
+    if (shown->wrap) facts.lines.push_back({"address", shown->wrap->with_source()});
   } else {
     facts.lines.push_back({"read", loads_beside(difference.missing[0], provenance)});
   }
@@ -217,7 +215,7 @@ Facts compare_reads(std::span<const Ingredient> ingredients, const Provenance& p
   if (is_sum) describe_sets(difference, facts);
   facts.summary = summary_of(difference, shown, is_sum);
   if (provenance.is_constant && provenance.not_finite) {
-    facts.summary = "a constant was stored, by a choice that depends on " + step_text(*provenance.not_finite);
+    facts.summary = "a constant was stored, by a choice that depends on " + provenance.not_finite->with_source();
   } else if (dead_end != nullptr) {
     facts.lines.push_back({"lost", dead_end_text(*dead_end)});
     facts.summary += ", though it was loaded";

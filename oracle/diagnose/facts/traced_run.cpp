@@ -32,7 +32,8 @@ std::vector<Provenance> TracedRun::of_elements(std::size_t output, std::span<con
 }
 
 std::vector<ReportLine> TracedRun::address_lines(const Fault& fault, std::span<const Case> operands) const {
-  const std::optional<Provenance> address = fault.thread ? runner_.trace_address(made_.workload, fault) : std::nullopt;
+  const std::optional<Provenance> address =
+      is_traceable(fault) ? runner_.trace_address(made_.workload, fault) : std::nullopt;
   if (!address) return {};
   std::vector<ReportLine> lines = diagnosis::address_lines(*address, operands);
   for (ReportLine& line : lines) {
@@ -90,8 +91,7 @@ std::vector<ReportLine> address_lines(const Provenance& address, std::span<const
   for (const Provenance::Load& load : address.loads) {
     if (load.used_bits != 0 && lines.size() < 2) lines.push_back({"read", index_text(operands, load)});
   }
-  for (const Provenance::Step& step : address.last_steps)
-    lines.push_back({"address", step.text + " at " + step.source});
+  for (const Provenance::Step& step : address.last_steps) lines.push_back({"address", step.with_source()});
   for (const std::string& source : address.partings) lines.push_back({"parted", source});
   return lines;
 }

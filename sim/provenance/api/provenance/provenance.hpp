@@ -14,6 +14,7 @@ struct Provenance {
   struct Step {
     std::string text;    // Such as "mul.lo.s32(70000, 32768) = -2001207296, which wraps".
     std::string source;  // Such as "gather.cu:13".
+    std::string with_source() const { return text + " at " + source; }
     bool operator==(const Step&) const = default;
   };
 
@@ -79,5 +80,11 @@ struct Provenance {
   std::vector<Guard> guards;          // For an address, its own access's alone.
   bool operator==(const Provenance&) const = default;
 };
+
+// A fault with an address to follow, or one that lanes which went another way may have caused.
+inline bool is_traceable(const Fault& fault) {
+  return fault.thread &&
+         (fault.access || fault.kind == FaultKind::StuckBarrier || fault.kind == FaultKind::UninitializedRead);
+}
 
 }  // namespace tile_verify
